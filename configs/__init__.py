@@ -1,0 +1,1 @@
+"""Example profiles, one for each kind of machine."""

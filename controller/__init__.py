@@ -1,0 +1,1 @@
+"""The asyncio service: profiles, journal, HTTP API, tablet page and commands."""

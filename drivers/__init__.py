@@ -1,0 +1,1 @@
+"""Wires to machines, and simulated machines that speak them."""
