@@ -1,0 +1,1 @@
+"""The HTTP API: one router module for each area, and the models in `schemas`."""
