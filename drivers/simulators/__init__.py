@@ -1,0 +1,1 @@
+"""Simulated machines, each a made-up process behind a real wire protocol."""
