@@ -1,0 +1,223 @@
+"""One Modbus connection: no retries, no silent reconnection, no late reply taken for a later request's."""
+
+import asyncio
+import errno
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Literal
+
+from pymodbus.client import AsyncModbusSerialClient, AsyncModbusTcpClient
+from pymodbus.exceptions import ModbusException
+from pymodbus.pdu import ModbusPdu
+
+from dialin.drivers.errors import LinkError, MachineFault, Stopped
+from dialin.drivers.interface import honour_cancellation
+from dialin.drivers.modbus.config import BIT_AREAS, Area, ModbusConfig, Place
+
+logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # each failure is reported once, by us
+
+Client = AsyncModbusTcpClient | AsyncModbusSerialClient
+
+_READ_FUNCTIONS: dict[Area, int] = {"holding": 3, "input": 4, "coil": 1, "discrete": 2}
+_TURNAROUND_S = 0.05  # how long a stop leaves a two-wire line to a reply that may be on its way
+_REFUSALS = {
+    1: "it does not have this function",
+    2: "it has no such address",
+    3: "it does not accept the value",
+    4: "it has failed",
+    6: "it is busy",
+}
+
+
+class Rejected(MachineFault):
+    """The device answered with an exception code."""
+
+    def __init__(self, place: Place, code: int) -> None:
+        why = _REFUSALS.get(code, "no reason known")
+        super().__init__(f"The machine refused {place.area} {place.address} (from 0): {why} (exception {code}).")
+        self.code = code
+
+    @property
+    def had_no_effect(self) -> bool:
+        return self.code in (1, 2, 3, 6)
+
+
+class Link:
+    def __init__(
+        self,
+        config: ModbusConfig,
+        on_lost: Callable[[str], None],
+        trace: Callable[[Literal["sent", "received"], str], None],
+    ) -> None:
+        self._config, self._on_lost, self._trace = config, on_lost, trace
+        self._where = config.serial_port or f"{config.host}:{config.port}"
+        self._client: Client | None = None
+        self._turn = asyncio.Lock()
+        self._urgent: asyncio.Task[object] | None = None
+        # RTU only. Replies carry no transaction id, so only the function code tells a late one from a new one.
+        self._unanswered: set[int] = set()
+        self._silent_until = 0.0
+        self._frame_gap_s = max(3.5 * 11 / config.baud, 0.00175)
+
+    async def connect(self) -> None:
+        client = self._new_client()
+        try:
+            async with asyncio.timeout(self._config.timeout_s):
+                # The client's own connect() hides why it failed.
+                client.ctx.transport, _ = await client.ctx.call_create()
+        except Exception as error:  # pyserial also raises ValueError and termios.error
+            raise LinkError(f"Cannot reach the machine at {self._where}: {self._explain(error)}") from None
+        self._client = client
+        await asyncio.sleep(0)  # the serial transport starts reading on the loop's next turn
+
+    def close(self) -> None:
+        if client := self._client:
+            self._abandon(LinkError(f"The connection to {self._where} was closed."))
+            self._client = None
+            client.close()
+
+    @asynccontextmanager
+    async def overtaking(self) -> AsyncIterator[None]:
+        """Only this task's requests go out. Any other, also one that is waiting for its reply, raises `Stopped`."""
+        self._urgent = asyncio.current_task()
+        self._abandon(Stopped("The machine was stopped."))
+        try:
+            yield
+        finally:
+            self._urgent = None
+
+    async def read(self, place: Place) -> list[int]:
+        def send(client: Client) -> Awaitable[ModbusPdu]:
+            read = {
+                "holding": client.read_holding_registers,
+                "input": client.read_input_registers,
+                "coil": client.read_coils,
+                "discrete": client.read_discrete_inputs,
+            }[place.area]
+            return read(place.address, count=place.size, device_id=self._config.unit)
+
+        function = _READ_FUNCTIONS[place.area]
+        if function in self._unanswered:
+            await self._flush_late_replies()
+        reply = await self._exchange(function, place, send)
+        words = [int(bit) for bit in reply.bits[: place.size]] if place.area in BIT_AREAS else list(reply.registers)
+        if len(words) != place.size:
+            raise LinkError(f"{self._where} sent {len(words)} values where {place.size} were asked for.")
+        return words
+
+    async def write(self, place: Place, words: Sequence[int]) -> None:
+        address, unit = place.address, self._config.unit
+        send: Callable[[Client], Awaitable[ModbusPdu]]
+        if place.area == "coil":
+            function, send = 5, lambda client: client.write_coil(address, bool(words[0]), device_id=unit)
+        elif len(words) == 1 and not self._config.only_function_16:
+            function, send = 6, lambda client: client.write_register(address, words[0], device_id=unit)
+        else:
+            function, send = 16, lambda client: client.write_registers(address, words, device_id=unit)
+        if function in self._unanswered and self._urgent is None:
+            await self._flush_late_replies()
+        if (await self._exchange(function, place, send)).address != address:
+            raise LinkError(f"{self._where} acknowledged another address than the one that was written.")
+
+    async def _flush_late_replies(self) -> None:
+        """A device answers in order, so once it has answered a read of another kind, no late reply is left."""
+        area = next((area for area, function in _READ_FUNCTIONS.items() if function not in self._unanswered), None)
+        if area is None:  # it has been silent through four timeouts
+            await asyncio.sleep(self._config.timeout_s)
+            self._unanswered.clear()
+            return
+        with suppress(Rejected):
+            await self.read(Place(area, 0, 1))
+
+    async def _exchange(self, function: int, place: Place, send: Callable[[Client], Awaitable[ModbusPdu]]) -> ModbusPdu:
+        async with self._turn:
+            if (pause := self._silent_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            if self._urgent not in (None, asyncio.current_task()):
+                raise Stopped("The machine was stopped.")
+            client = self._client
+            if client is None or not client.connected:  # pymodbus would reconnect, and hide a restart
+                raise LinkError(f"The connection to {self._where} was lost.")
+            ambiguous = function in self._unanswered
+            if ambiguous and self._urgent is None:
+                raise LinkError(f"{self._where} has not answered an earlier request.")
+            if self._config.serial_port:
+                client.ctx.cancelled_requests.clear()  # or it would keep a stop waiting for a whole timeout
+                self._unanswered.add(function)
+                self._silent_until = time.monotonic() + _TURNAROUND_S
+            try:
+                reply = await send(client)
+            except ModbusException:
+                raise LinkError(self._no_reply()) from None
+            finally:
+                honour_cancellation()
+            if self._config.serial_port:
+                self._silent_until = time.monotonic() + self._frame_gap_s
+                if not ambiguous:
+                    self._unanswered.clear()
+        if reply.isError():
+            if reply.exception_code in (10, 11):
+                raise LinkError(f"The gateway at {self._where} cannot reach unit {self._config.unit}.")
+            raise Rejected(place, reply.exception_code)
+        return reply
+
+    def _abandon(self, error: Exception) -> None:
+        if self._client and not (reply := self._client.ctx.response_future).done():
+            reply.set_exception(error)
+            reply.exception()  # nobody may be waiting for it
+
+    def _new_client(self) -> Client:
+        config = self._config
+
+        def on_connection(connected: bool) -> None:
+            if not connected and self._client is client:
+                reason = f"The connection to {self._where} was lost."
+                self._abandon(LinkError(reason))
+                self._on_lost(reason)
+
+        def on_packet(sending: bool, data: bytes) -> bytes:
+            self._trace("sent" if sending else "received", data.hex(" "))
+            return data
+
+        common: dict[str, Any] = {
+            "timeout": config.timeout_s,
+            "retries": 0,  # the default would send a start four times
+            "reconnect_delay": 0,
+            "trace_connect": on_connection,
+            "trace_packet": on_packet if config.log_traffic else None,
+        }
+        client: Client
+        if config.serial_port:
+            client = AsyncModbusSerialClient(
+                config.serial_port,
+                baudrate=config.baud,
+                parity=config.parity[0].upper(),
+                stopbits=config.stop_bits,
+                handle_local_echo=config.local_echo,
+                **common,
+            )
+        else:
+            client = AsyncModbusTcpClient(config.host or "", port=config.port, **common)
+        return client
+
+    def _no_reply(self) -> str:
+        config = self._config
+        hint = f"unit = {config.unit}"
+        if config.serial_port:
+            hint += f', baud = {config.baud}, parity = "{config.parity}", local_echo, and the A and B wires'
+        return f"No valid reply from {self._where} within {config.timeout_s:g} s. Check the power, {hint}."
+
+    def _explain(self, error: Exception) -> str:
+        number = getattr(error, "errno", None) or 0
+        if not self._config.serial_port:
+            cause = os.strerror(number) if number > 0 else str(error) or "no answer"
+            return f"{cause}. Check that it is on, and host and port in the profile."
+        return {
+            errno.EACCES: "no permission. Add this user to the port's group (usually dialout), and sign in again.",
+            errno.ENOENT: "there is no such port. Check the cable, and serial_port in the profile.",
+            errno.EAGAIN: "another program is using the port.",
+            errno.EBUSY: "another program is using the port.",
+        }.get(number, f"{error}. Check serial_port, baud and parity in the profile.")
