@@ -1,0 +1,44 @@
+// Taps that act on the machine or the campaign. Each is sent once, now or never: none is queued or retried.
+
+import { path, post } from "./api.js";
+import { accept, store, tell, update } from "./store.js";
+
+const NO_REPLY = "No reply came, and this tablet will not try again. Look at the machine to see what happened.";
+
+async function command(name, address, body) {
+  if (store.pending || store.link !== "live") return;
+  update({ pending: name, message: null, stop: null });
+  try {
+    accept(await post(address, body));
+  } catch (error) {
+    tell("warn", error.code === "unreachable" ? NO_REPLY : error.message);
+  } finally {
+    update({ pending: null });
+  }
+}
+
+const onMachine = (name, body) => command(name, path`machines/${store.machine.id}/${name}`, body);
+const onCampaign = (name, body) => command(name, path`campaigns/${store.machine.campaign.id}/${name}`, body);
+
+export const arm = () => onMachine("arm");
+export const disarm = () => onMachine("disarm");
+export const frame = (round) => onMachine("frame", { round: round.id });
+export const start = (round) => onMachine("start", { round: round.id });
+export const undo = (answer) => onCampaign("undo", { answer });
+export const finish = () => onCampaign("finish");
+export const resume = () => onCampaign("resume");
+
+export function replyToStep(step, reply, actual) {
+  return command(reply, path`machines/${store.machine.id}/steps`, { step: step.id, reply, actual });
+}
+
+/** Waits for no other command, and is tried even when the link seems dead. */
+export async function stop() {
+  update({ stop: "sending", message: null });
+  try {
+    accept(await post(path`machines/${store.machine.id}/stop`, {}, 3));
+    update({ stop: "sent" });
+  } catch {
+    update({ stop: "failed" });
+  }
+}

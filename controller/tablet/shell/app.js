@@ -1,0 +1,50 @@
+// The frame around every screen. The address picks the screen (#history) and the machine (?machine=laser).
+
+import { store, subscribe } from "../core/store.js";
+import { SCREENS } from "../screens/index.js";
+import { Machines } from "../screens/machines.js";
+import { Icon, Meter } from "../ui/controls.js";
+import { html, useLayoutEffect, useReducer } from "../ui/html.js";
+import { Message } from "../ui/layout.js";
+import { Bar } from "./bar.js";
+import { Notices } from "./notices.js";
+
+export function App() {
+  const [, redraw] = useReducer((drawn) => drawn + 1, 0);
+  useLayoutEffect(() => {
+    addEventListener("hashchange", redraw);
+    subscribe(redraw);
+  }, []);
+
+  const { machine } = store;
+  const screens = SCREENS.filter((screen) => screen.offered?.() ?? true);
+  const screen = screens.find(({ id }) => `#${id}` === location.hash) ?? screens[0];
+  document.title = machine ? `${screen.label} · ${machine.name} · dialin` : "dialin";
+
+  return html`
+    <div class="shell">
+      <${Bar} machine=${machine} />
+      <main>
+        <${Notices} machine=${machine} onRunScreen=${screen.id === "run"} />
+        <div class="stage">
+          ${machine ? html`<${screen.View} key=${machine.campaign.id} machine=${machine} />` : html`<${NoMachine} link=${store.link} />`}
+        </div>
+      </main>
+      <nav class="nav" aria-label="Screens">
+        ${screens.map(
+          ({ id, label, icon }) =>
+            html`<a href="#${id}" aria-current=${id === screen.id ? "page" : undefined}><${Icon} name=${icon} />${label}</a>`,
+        )}
+      </nav>
+    </div>
+  `;
+}
+
+function NoMachine({ link }) {
+  if (link === "live") return html`<${Machines} />`;
+  return html`
+    <${Message} icon=${link === "away" ? "wifi-off" : "power"} tone="plain" title="Looking for dialin">
+      <${Meter} label="Looking for dialin" />
+    <//>
+  `;
+}

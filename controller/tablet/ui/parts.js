@@ -1,0 +1,36 @@
+// How parts and settings look, wherever they appear.
+
+import { formatValue } from "../core/format.js";
+import { Badge } from "./controls.js";
+import { html } from "./html.js";
+
+export const PART_STATUS = {
+  planned: { text: "Waiting", tone: "plain", icon: "clock" },
+  setting: { text: "Setting up", tone: "info", busy: true },
+  running: { text: "Being made", tone: "info", busy: true },
+  made: { text: "Made", tone: "good", icon: "check" },
+  failed: { text: "Bad settings", tone: "bad", icon: "ban" },
+  mishap: { text: "Mishap", tone: "warn", icon: "package-x" },
+  unknown: { text: "Needs a look", tone: "warn", icon: "circle-question-mark" },
+  dropped: { text: "Not made", tone: "plain", icon: "x" },
+};
+
+export const FAULT_MEANING = {
+  failed: "The recipe spoilt it. dialin will steer away from such settings.",
+  mishap: "Bad luck, nothing to do with the recipe. dialin will learn nothing from it.",
+};
+
+export function StatusBadge({ status }) {
+  const { text, ...look } = PART_STATUS[status];
+  return html`<${Badge} ...${look}>${text}<//>`;
+}
+
+/** The picture or tasting notes that a simulated machine gives in place of a real part. */
+export function Specimen({ part }) {
+  if (part.picture) return html`<img class="picture" src=${part.picture} alt="Picture of ${part.code}" draggable=${false} />`;
+  return part.notes && html`<span class="notes">${part.notes}</span>`;
+}
+
+export function Quantity({ setting }) {
+  return html`<span class="quantity">${formatValue(setting.value)}${setting.unit && html` <small>${setting.unit}</small>`}</span>`;
+}
