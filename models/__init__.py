@@ -1,6 +1,35 @@
 """Bayesian optimisation from choices, rankings and numbers."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from dialin.models.settings import Categorical, Integer, Levels, Real, Setting, Value
 from dialin.models.space import Recipe, Space
 
-__all__ = ["Categorical", "Integer", "Levels", "Real", "Recipe", "Setting", "Space", "Value"]
+if TYPE_CHECKING:
+    from dialin.models.optimiser import Optimiser, Proposal
+    from dialin.models.warm import warm_up
+
+__all__ = [
+    "Categorical",
+    "Integer",
+    "Levels",
+    "Optimiser",
+    "Proposal",
+    "Real",
+    "Recipe",
+    "Setting",
+    "Space",
+    "Value",
+    "warm_up",
+]
+
+# Loaded on first use, so that a process that only checks recipes never pays for numba and scipy.
+_HEAVY = {"Optimiser": "optimiser", "Proposal": "optimiser", "warm_up": "warm"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HEAVY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HEAVY[name]}"), name)

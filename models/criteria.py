@@ -1,0 +1,60 @@
+"""How many criteria the operator uses, from how well each number predicts an answer that was left out."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialin.models.settings import Floats
+
+MOST_CRITERIA = 4
+
+
+@dataclass(frozen=True)
+class Score:
+    """The log probability of each answer given the others."""
+
+    criteria: int
+    pointwise: Floats
+    pareto_k: Floats | None = None  # above 0.7, that answer's PSIS estimate is unreliable
+
+    @property
+    def total(self) -> float:
+        return float(self.pointwise.sum())
+
+    @property
+    def standard_error(self) -> float:
+        return _error_of_sum(self.pointwise)
+
+
+def _error_of_sum(terms: Floats) -> float:
+    return float(terms.std() * math.sqrt(len(terms)))
+
+
+def psis_loo(criteria: int, log_likelihood: Floats) -> Score:
+    """From (draws, answers) log likelihoods (Vehtari, Gelman and Gabry 2017)."""
+    from arviz_stats.base import array_stats  # a second to import, which campaigns with one criterion never need
+
+    # arviz-stats refuses a tail of equal weights, which an answer that always holds gives.
+    untied = log_likelihood + np.linspace(0, 1e-6, len(log_likelihood))[:, None]
+    with np.errstate(all="ignore"):
+        log_weights, pareto_k = array_stats.psislw(untied, axis=0)
+    return Score(criteria, np.logaddexp.reduce(log_weights + log_likelihood.T, axis=1), pareto_k)
+
+
+def gain(richer: Score, simpler: Score) -> tuple[float, float]:
+    """What the richer model gains, and the standard error of that."""
+    each = richer.pointwise - simpler.pointwise
+    return float(each.sum()), _error_of_sum(each)
+
+
+def select_forward(score: Callable[[int], Score]) -> tuple[int, list[Score]]:
+    """Add a criterion while the gain exceeds its standard error. Returns the number, and every score computed."""
+    scores = [score(1)]
+    while len(scores) < MOST_CRITERIA:
+        scores.append(score(len(scores) + 1))
+        better_by, error = gain(scores[-1], scores[-2])
+        if better_by <= max(error, 1.0):
+            return len(scores) - 1, scores
+    return len(scores), scores

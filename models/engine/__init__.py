@@ -1,0 +1,1 @@
+"""The default engine: Markov chains over the noisy looks behind each answer."""
