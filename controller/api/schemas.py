@@ -26,18 +26,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt
 
-MAX_PARTS = 12  # in one question
+from dialin.controller.campaigns.definition import MAX_PARTS, QuestionKind
+from dialin.controller.campaigns.lifecycle import PartState
+from dialin.controller.campaigns.records import Verdict
+from dialin.controller.service.prompts import Kind, Reply
+from dialin.controller.service.situation import Action, Phase
 
 Id = Annotated[str, Field(min_length=1, max_length=64)]
 Ids = Annotated[list[Id], Field(max_length=MAX_PARTS)]
 Value = StrictInt | FiniteFloat | Annotated[str, Field(max_length=200)]
-QuestionKind = Literal["best", "choice", "ranking", "pass", "measure"]
-Verdict = Literal["kept", "order", "values", "tied", "trade_off", "all_bad", "skip"]
-Action = Literal["arm", "disarm", "frame", "start", "answer", "undo", "finish", "resume"]
-PartStatus = Literal["planned", "setting", "running", "made", "failed", "mishap", "unknown", "dropped"]
-Phase = Literal["preparing", "thinking", "ready", "making", "judging", "restoring", "finished"]
-StepKind = Literal["set", "confirm", "start", "outcome", "stop", "restore"]
-Reply = Literal["done", "made", "failed", "mishap", "not_started"]
+ProblemCode = Literal["stale", "refused", "invalid", "not_found", "forbidden", "storage", "engine"]
 
 
 class Request(BaseModel):
@@ -94,7 +92,7 @@ class UndoRequest(Request):
 class Problem(BaseModel):
     """Why a request was refused. `stale` (409): the screen was out of date; `refused` (409): not possible now."""
 
-    code: Literal["stale", "refused", "invalid", "not_found", "forbidden", "storage", "engine"]
+    code: ProblemCode
     message: str = Field(description="Plain words, fit to show to the operator.")
 
 
@@ -121,7 +119,7 @@ class SettingValue(BaseModel):
 class RoundPart(BaseModel):
     id: str
     code: str
-    status: PartStatus
+    status: PartState
     position: int = Field(description="Its place in the row or on the plate, from 1.")
 
 
@@ -140,7 +138,7 @@ class Step(BaseModel):
     """
 
     id: str
-    kind: StepKind
+    kind: Kind
     text: str
     part: str | None = Field(description="The code of the part that it is about.")
     settings: list[SettingValue]
@@ -212,7 +210,7 @@ class Recommendation(BaseModel):
 
 
 class PartHistory(ShownPart):
-    status: PartStatus
+    status: PartState
     planned: dict[str, Value]
     actual: dict[str, Value] | None
     measurements: dict[str, float]

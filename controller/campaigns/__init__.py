@@ -1,0 +1,1 @@
+"""What a campaign is and how it moves on, decided without I/O."""

@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+
+DEFAULT_PORT = 8470
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"give a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return whole_number
+
+
+def _factor(text: str) -> float:
+    try:
+        factor = float(text)
+    except ValueError:
+        factor = math.nan
+    if not factor > 0:
+        raise argparse.ArgumentTypeError(f"give a number above 0, or inf, not {text!r}")
+    return factor
+
+
+def add_port(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=whole(0, 65535), help=f"of the page (default {DEFAULT_PORT}; 0: any free one)")
+
+
+def add_wire_log(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--log-wire", action="store_true", help="log all that is sent to the machine and received")
+
+
+def add_simulation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=whole(0, 2**32), default=0, metavar="S", help="of all chance (default 0)")
+    parser.add_argument("--speed", type=_factor, metavar="X", help="make parts X times as fast; inf takes no time")

@@ -1,0 +1,1 @@
+"""Numerics, kept out of the event loop in a process pool."""

@@ -1,0 +1,62 @@
+"""The spawned process pool, whose workers never outlive the service."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import MutableSequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.context import SpawnContext, SpawnProcess
+from typing import Any, cast
+
+_progress: MutableSequence[int] = [0, 0]  # in a worker, this is memory shared with the service
+
+
+class _Spawner(SpawnContext):
+    """Remembers the workers, since before Python 3.14 an executor has no way to end a busy one."""
+
+    def __init__(self) -> None:
+        self.processes: list[SpawnProcess] = []
+
+    def Process(self, *args: Any, **kwargs: Any) -> SpawnProcess:  # type: ignore[override]
+        self.processes.append(SpawnProcess(*args, **kwargs))
+        return self.processes[-1]
+
+
+class Pool(ProcessPoolExecutor):
+    def __init__(self, workers: int) -> None:
+        self._spawner = _Spawner()
+        self.progress = cast(MutableSequence[int], self._spawner.RawArray("i", 2))  # of the warm-up: done, total
+        super().__init__(workers, self._spawner, _start_worker, (self.progress,))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """With `cancel_futures`, work under way is ended too: it is only ever a cache."""
+        if cancel_futures:
+            for process in self._spawner.processes:
+                if process.is_alive():
+                    process.kill()
+        super().shutdown(wait, cancel_futures=cancel_futures)
+
+
+def _start_worker(progress: MutableSequence[int]) -> None:
+    global _progress
+    _progress = progress
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the service decides what ends when
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def warm_up() -> None:
+    """Compile or load the kernels in this worker."""
+    from dialin import models
+
+    def report(done: int, total: int) -> None:
+        _progress[0], _progress[1] = done, total
+
+    models.warm_up(report)

@@ -1,0 +1,1 @@
+"""TOML profiles: what a machine is, and what to tune on it."""

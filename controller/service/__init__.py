@@ -1,0 +1,1 @@
+"""The asyncio shell that runs campaigns on machines."""

@@ -1,0 +1,282 @@
+"""One machine with its campaigns: what people may do to it now, and doing it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Literal
+
+import structlog
+
+from dialin.controller.campaigns import answers, records, rounds
+from dialin.controller.campaigns.campaign import Campaign
+from dialin.controller.campaigns.lifecycle import PartState
+from dialin.controller.errors import DialinError, Refused, Stale, StorageError
+from dialin.controller.inference.adviser import Adviser
+from dialin.controller.inference.engine import Engine
+from dialin.controller.profiles.profile import Profile
+from dialin.controller.service import making, prompts
+from dialin.controller.service.changes import Changes
+from dialin.controller.service.ledger import Ledger
+from dialin.controller.service.prompts import Prompt
+from dialin.controller.service.situation import Action, Situation
+from dialin.controller.simulation.workshop import Workshop
+from dialin.drivers.errors import MachineError
+from dialin.drivers.machine import Machine
+from dialin.drivers.steps import Step, StopResult
+from dialin.models import Recipe
+
+
+class Station:
+    """`campaign` is the one that has the machine."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        ledger: Ledger,
+        campaign: Campaign,
+        engine: Engine,
+        changes: Changes,
+        workshop: Workshop | None,
+    ) -> None:
+        self.profile, self.ledger, self.campaign = profile, ledger, campaign
+        self.engine, self.changes, self.workshop = engine, changes, workshop
+        self.log = structlog.get_logger().bind(machine=profile.id)
+        self.machine = Machine(profile.machine, allowed=self._allowed, ask=self._ask, on_change=changes.announce)
+        self.notice: str | None = None
+        self._helper = prompts.Helper(changes.announce)
+        self._advisers: dict[str, Adviser] = {}
+        self._turn = asyncio.Lock()  # one command at a time; stop never takes it
+        self._making: asyncio.Task[None] | None = None
+        self._framing = False
+        self._stop_by_hand: Prompt | None = None
+        self._stops = 0
+        self._obeyed: deque[str] = deque(maxlen=100)  # starts and steps, so that a repeat counts once
+
+    @property
+    def situation(self) -> Situation:
+        can = self.machine.capabilities
+        # Once the machine answers again, it has been told to stop.
+        if can.stop and not self.machine.problem:
+            self._stop_by_hand = None
+        return Situation(
+            campaign=self.campaign,
+            book=self.ledger.book,
+            can=can,
+            link_problem=self.machine.problem,
+            armed=self.machine.armed,
+            engine_ready=self.engine.ready.is_set(),
+            making=self._making is not None,
+            framing=self._framing,
+            waiting_for=self._stop_by_hand or self._helper.prompt,
+        )
+
+    def adviser(self, campaign: Campaign) -> Adviser:
+        if campaign.id not in self._advisers:
+            self._advisers[campaign.id] = Adviser(campaign, self.engine)
+        return self._advisers[campaign.id]
+
+    def tell(self, notice: str | None) -> None:
+        if notice != self.notice:
+            if notice:
+                self.log.warning(notice)
+            self.notice = notice
+            self.changes.announce()
+
+    async def stop(self, actor: str) -> None:
+        """Waits for nothing before it is on the wire, and works without the journal."""
+        self._stops += 1
+        if await self.machine.stop() is not StopResult.STOPPED:
+            self._ask_to_stop()
+        with suppress(StorageError):
+            await self._mark(actor, "stopped")
+
+    async def arm(self, actor: str) -> None:
+        stops = self._stops
+        async with self._command():
+            if self.machine.armed:
+                return
+            self.situation.require("arm")
+            if stops != self._stops:
+                raise Refused("The machine was stopped.")
+            book = self.ledger.book
+            if not book.disturbed:
+                self.machine.production = None  # read them afresh: someone may have changed them since
+            production = await self.machine.arm(book.production if book.disturbed else None)
+            try:
+                await self.ledger.record(
+                    self.campaign, actor, records.Marked(kind="armed"), records.Production(values=production)
+                )
+            except StorageError:
+                await self.machine.stop()
+                raise
+            self.tell(None)
+            if self.campaign.finished:
+                await self._put_back(actor)
+
+    async def disarm(self, actor: str) -> None:
+        async with self._command():
+            if self.machine.armed:
+                self.situation.require("disarm")
+                await self._put_back(actor)
+
+    async def frame(self, actor: str, ticket: str) -> None:
+        async with self._command():
+            self._require_round(ticket, "frame")
+            await self._mark(actor, "framed")
+            self._framing = True
+        can = self.machine.capabilities
+        try:
+            parts = self.campaign.in_state(PartState.SETTING) or making.next_run(self.campaign, can)
+            await self.machine.act("frame", making.jobs_of(parts, can))
+        except MachineError as error:
+            raise Refused(str(error)) from error
+        finally:
+            self._framing = False
+            self.changes.announce()
+
+    async def start(self, actor: str, ticket: str) -> None:
+        stops = self._stops
+        async with self._command():
+            round = self.campaign.round
+            if ticket in self._obeyed and (self._making or round is None or round.ticket != ticket):
+                return
+            self._require_round(ticket, "start")
+            await self._mark(actor, "started")
+            if stops != self._stops:
+                raise Refused("The machine was stopped.")
+            self._obeyed.append(ticket)
+            self._making = asyncio.create_task(self._make())
+            self.tell(None)
+            self.changes.announce()
+
+    async def reply(self, actor: str, step: str, reply: prompts.Reply, actual: Recipe) -> None:
+        async with self._command():
+            if step in self._obeyed:
+                return
+            prompt = self.situation.prompt
+            if prompt is None or prompt.id != step:
+                raise Stale("That step is no longer waiting.")
+            prompt.check(reply, actual, self.campaign.definition)
+            if prompt.kind == "stop":
+                self._stop_by_hand = None
+            elif prompt.kind == "restore":
+                await self._mark(actor, "restored_by_hand")
+            elif prompt.kind == "outcome":
+                part = self.campaign.in_state(PartState.UNKNOWN)[0]
+                await self.ledger.record(
+                    self.campaign, actor, records.Moved(part=part.id, move=prompts.OUTCOMES[reply])
+                )
+            elif self._framing:
+                raise Refused("Wait until the machine has framed the row.")
+            else:
+                self._helper.done(actual)
+            self._obeyed.append(step)
+            self.changes.announce()
+
+    async def answer(self, campaign: Campaign, actor: str, said: records.Answered, showing: int | None) -> None:
+        await self.ledger.decide(campaign, actor, lambda: answers.answer(campaign, said, showing))
+        self.tell(None)
+
+    async def undo(self, campaign: Campaign, actor: str, answer: str) -> None:
+        def decide() -> list[records.Record]:
+            undone = answers.undo(campaign, answer)
+            # What was planned rests on that answer, but parts that are under way cannot be called back.
+            return undone + rounds.drop_planned(campaign) if undone and not self._making else undone
+
+        async with self._command():
+            await self.ledger.decide(campaign, actor, decide)
+
+    async def finish(self, campaign: Campaign, actor: str) -> None:
+        async with self._command():
+            if not campaign.finished:
+                self._require_campaign(campaign, "finish")
+                await self._mark(actor, "finished")
+                if self.machine.armed:
+                    await self._put_back(actor)
+
+    async def resume(self, campaign: Campaign, actor: str) -> None:
+        async with self._command():
+            if campaign.finished:
+                self._require_campaign(campaign, "resume")
+                await self._mark(actor, "resumed")
+
+    async def settle(self, reason: str) -> None:
+        """Account for parts that are under way in the journal, though nothing is making them."""
+
+        def decide() -> list[records.Record]:
+            if self._making:
+                return []
+            if self.campaign.in_state(PartState.RUNNING):
+                self._ask_to_stop()
+            return rounds.interrupt(self.campaign, reason)
+
+        await self.ledger.decide(self.campaign, records.SERVICE, decide)
+
+    async def close(self) -> None:
+        """Stop the machine, and put its settings back if it is armed."""
+        armed = self.machine.armed
+        await self.machine.close()
+        if self._making:
+            await self._making
+        with suppress(StorageError):
+            if self.campaign.in_state(PartState.RUNNING) and not self.machine.capabilities.stop:
+                self.log.warning("The machine may still be running. Stop it by hand.")
+            if armed and self.machine.production is None:
+                await self._mark(records.SERVICE, "restored", "disarmed")
+        if self.situation.to_push_back:
+            self.log.warning("The machine may still hold a trial's settings.", production=self.ledger.book.production)
+
+    async def _make(self) -> None:
+        try:
+            await making.make_round(self.campaign, self.machine, self.ledger, self.workshop)
+        except MachineError as error:
+            self.tell(str(error))
+        except Exception as error:
+            await self.machine.stop()
+            if not isinstance(error, DialinError):
+                self.log.exception("making failed")
+            self.tell(f"The machine was stopped. {error}")
+        finally:
+            self._making = None
+            self.changes.announce()
+
+    async def _put_back(self, actor: str) -> None:
+        await self.machine.disarm()
+        await self._mark(actor, "restored", "disarmed")
+
+    async def _mark(self, actor: str, *kinds: records.Mark) -> None:
+        await self.ledger.record(self.campaign, actor, *(records.Marked(kind=kind) for kind in kinds))
+
+    def _ask_to_stop(self) -> None:
+        why = "The machine does not answer" if self.machine.capabilities.stop else "dialin cannot stop this machine"
+        self._stop_by_hand = self._stop_by_hand or Prompt("stop", f"{why}. If it is running, stop it by hand.")
+        self.changes.announce()
+
+    def _require_round(self, ticket: str, action: Action) -> None:
+        if self.campaign.round is None or self.campaign.round.ticket != ticket:
+            raise Stale("The parts to make have changed. Look again before you start.")
+        self.situation.require(action)
+
+    def _require_campaign(self, campaign: Campaign, action: Literal["finish", "resume"]) -> None:
+        if campaign is not self.campaign:
+            raise Refused("Another campaign has the machine.")
+        self.situation.require(action)
+
+    @asynccontextmanager
+    async def _command(self) -> AsyncIterator[None]:
+        async with self._turn:
+            try:
+                yield
+            except MachineError as error:
+                self.tell(str(error))
+                raise Refused(str(error)) from error
+
+    def _allowed(self, recipe: Mapping[str, object]) -> None:
+        self.campaign.definition.space.check(recipe)
+
+    async def _ask(self, step: Step) -> dict[str, Recipe]:
+        actual = await self._helper.ask(step, self.ledger.book.last_recipe or self.campaign.definition.start)
+        if self.workshop:
+            await self.workshop.carry_out(step)
+        return actual
