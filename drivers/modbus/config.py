@@ -60,8 +60,9 @@ class Point(Table):
 
     def decode(self, words: Sequence[int]) -> float:
         (stored,) = struct.unpack(_FORMATS[self.type], struct.pack(f">{self.size}H", *self._reorder(words)))
-        digits = 8 if self.type == "float32" else 12
-        return float(f"{float(f'{stored:.{digits}g}') * self.scale + self.offset:.12g}")  # 0.1, not 0.10000000149
+        if self.type == "float32" and abs((short := float(f"{stored:.7g}")) - stored) <= abs(stored) * 2**-24:
+            stored = short  # 0.1, not 0.10000000149
+        return float(f"{stored * self.scale + self.offset:.12g}")
 
     def _reorder(self, words: Sequence[int]) -> list[int]:
         if self.byte_order in ("BADC", "DCBA"):

@@ -77,13 +77,14 @@ class Process(ABC):
 class Simulator(ABC):
     """A machine on its wire, running on the caller's event loop. `speed=math.inf` makes parts in no time."""
 
-    process: ClassVar[Process]
+    process: Process
 
     def __init__(self, config: DriverConfig, *, seed: int = 0, speed: float = 1.0) -> None:
         self.config, self.seed, self.speed = config, seed, speed
         self.starts = 0  # every start that arrived, also one that came while running
         self.stops = 0
         self.running = False
+        self.made_with: Recipe = {}  # the settings of the newest part
         self.faults: set[Fault] = set()
         self.late_s = 1.5 * config.timeout_s
         self._loaded: deque[Job] = deque()
@@ -143,7 +144,8 @@ class Simulator(ABC):
     def make_next(self, wire_values: Recipe) -> SimulatedPart:
         """Make the next loaded part, or an unnamed one, with the settings that came over the wire."""
         job = self._loaded.popleft() if self._loaded else Job(f"#{self.starts}", 0, {})
-        return self._make(job.code, {**job.recipe, **wire_values})
+        self.made_with = {**job.recipe, **wire_values}
+        return self._make(job.code, self.made_with)
 
     def take(self, fault: Fault) -> bool:
         """Whether this one-off fault is due, which uses it up."""

@@ -25,7 +25,8 @@ def cross_section(
     outline = _path(_outline(roughness, rng))
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 400 400" role="img" font-family="sans-serif">'
-        f'<title>Polished section of a printed cube</title>{_DEFINITIONS}<rect width="400" height="400" fill="{_RESIN}"/>'
+        f"<title>Polished section of a printed cube</title>{_DEFINITIONS}"
+        f'<rect width="400" height="400" fill="{_RESIN}"/>'
         f'<path d="{outline}" fill="url(#steel)"/><path d="{outline}" fill="url(#pools)"/>'
         f"{_stuck_powder(roughness, rng)}{_voids(unfused, rng)}{_pores(keyholes, rng)}"
         f"{_crack(rng) if failed else ''}{_clock(minutes, failed)}</svg>"
@@ -107,5 +108,6 @@ def _clock(minutes: float, failed: bool) -> str:
     return (
         f'<rect x="{_LEFT}" y="357" width="190" height="16" rx="8" fill="#333c46"/>'
         f'<rect x="{_LEFT}" y="357" width="{length:.0f}" height="16" rx="8" fill="#f0b35a"/>'
-        f'<text x="{_LEFT + _WIDTH + 6}" y="374" font-size="27" text-anchor="end" fill="#eef1f4">{minutes:.1f} min</text>'
+        f'<text x="{_LEFT + _WIDTH + 6}" y="374" font-size="27" text-anchor="end" fill="#eef1f4">'
+        f"{minutes:.1f} min</text>"
     )
