@@ -5,6 +5,6 @@ from dialin.drivers.contract import DriverContract
 
 
 class TestShippedProfile(DriverContract):
-    @pytest.fixture(params=["lpbf", "modbus-rtu", "manual"])
+    @pytest.fixture(params=["lpbf", "modbus-rtu", "manual", "coffee", "esphome"])
     def setup(self, request):
         return simulated(request.param)
