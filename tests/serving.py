@@ -45,6 +45,9 @@ class Tablet:
         state = self.http.get("/api/machines").json()[0]
         self.machine, self.campaign = f"/api/machines/{state['id']}", f"/api/campaigns/{state['campaign']['id']}"
 
+    def close(self):
+        self.http.close()
+
     def state(self):
         return self.http.get(self.machine).json()
 
@@ -100,7 +103,7 @@ class Tablet:
 class Served(Tablet):
     def __init__(self, demo, data, loop):
         super().__init__(demo.address)
-        self.simulator, self.data, self._loop = demo.simulator, data, loop
+        self.simulator, self.profile, self.data, self._loop = demo.simulator, demo.profile, data, loop
 
     def call(self, coroutine):
         """Run one of the simulator's coroutines on its own loop."""
@@ -132,7 +135,7 @@ def serve(data, profile="lpbf", *, port=0, seed=0, speed=math.inf):
     demo, loop, ending = started.result(PATIENCE_S)
     try:
         served = Served(demo, data, loop)
-        with closing(served.http):
+        with closing(served):
             yield served
     finally:
         loop.call_soon_threadsafe(ending.set)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, Strin
 from dialin.models import Categorical, Integer, Levels, Real, Recipe, Setting, Space
 
 MAX_PARTS = 12  # in one question
+MAX_OUTCOMES = 15  # the model takes one more, for numbers that the operator types
 MAX_VALUES = 1000  # levels or choices of one setting
 
 QuestionKind = Literal["best", "choice", "ranking", "pass", "measure"]
@@ -95,7 +96,7 @@ class Job(Table):
     """The tables of a profile that say nothing of wires."""
 
     settings: dict[Name, SettingTable]
-    outcomes: dict[Name, OutcomeTable] = Field(default={}, max_length=16)
+    outcomes: dict[Name, OutcomeTable] = Field(default={}, max_length=MAX_OUTCOMES)
     campaign: CampaignTable = CampaignTable()
 
     @cached_property

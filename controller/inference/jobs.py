@@ -32,6 +32,9 @@ def _rebuild(evidence: Evidence, chains: bytes | None) -> "Optimiser":
     from dialin.models import Optimiser
 
     definition = evidence.definition
+    # Where the profile gives no goal, the model learns which way a number points.
+    reported = {name for tell in evidence.tells if isinstance(tell.get("values"), dict) for name in tell["values"]}
+    goals = {name: outcome.goal for name, outcome in definition.outcomes.items()}
     optimiser = Optimiser(
         definition.space,
         question=definition.campaign.question,
@@ -40,7 +43,7 @@ def _rebuild(evidence: Evidence, chains: bytes | None) -> "Optimiser":
         criteria=definition.campaign.criteria,
         seed=definition.seed,
         start=definition.start,
-        outcomes={name: outcome.goal for name, outcome in definition.outcomes.items()},
+        outcomes={name: goals.get(name) for name in sorted(reported | goals.keys())},
         state=pickle.loads(chains) if chains else None,
     )
     for tell in evidence.tells:

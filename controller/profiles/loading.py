@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from dialin.controller.campaigns.definition import MAX_OUTCOMES
 from dialin.controller.errors import SetupError
 from dialin.controller.profiles.explaining import explain
 from dialin.controller.profiles.profile import Profile, ProfileFile
@@ -63,6 +64,8 @@ def _validate(tables: dict[str, Any], path: Path) -> Profile:
     profile = Profile(machine_id, file.name, file.simulator, file.unattended, file, machine)
     machine.check(profile.limits)
     reported = registry.create_driver(machine).capabilities.measurements
+    if len(reported) > MAX_OUTCOMES:
+        raise SetupError(f"machine: it may report at most {MAX_OUTCOMES} numbers; keep those that matter")
     for name in file.outcomes:
         if name not in reported:
             raise SetupError(f"outcomes.{name}: no such number; the machine reports {', '.join(reported) or 'none'}")

@@ -11,7 +11,7 @@ from dialin.controller.campaigns.lifecycle import Move
 from dialin.controller.campaigns.records import new_id
 from dialin.controller.errors import Invalid
 from dialin.drivers.steps import Step, StepKind
-from dialin.models import Recipe, Value
+from dialin.models import Categorical, Recipe, Value
 
 Kind = Literal["set", "confirm", "start", "outcome", "stop", "restore"]
 Reply = Literal["done", "made", "failed", "mishap", "not_started"]
@@ -39,16 +39,21 @@ class Prompt:
         return list(OUTCOMES) if self.kind == "outcome" else ["done"]
 
     def check(self, reply: Reply, actual: Recipe, definition: Definition) -> None:
-        """What was really set may be off the steps or bounds, but must be a value of its kind."""
+        """What was really set may be off the steps or bounds, but not so far off that it must be mistyped."""
         if reply not in self.replies:
             raise Invalid(f"This step takes {', '.join(self.replies)}; not {reply}.")
         for name, value in actual.items():
             if self.kind != "set" or name not in self.values:
                 raise Invalid(f"This step does not set {name}.")
+            setting = definition.settings[name].setting
             try:
-                definition.settings[name].setting.read(value, name)
+                number = setting.read(value, name)
             except ValueError as error:
                 raise Invalid(f"{error}.") from error
+            if not isinstance(setting, Categorical):
+                low, high = setting.low, setting.high
+                if not low - (high - low) <= number <= high + (high - low):
+                    raise Invalid(f"{name} = {value} is far outside {low:g} to {high:g}. Check what you typed.")
 
 
 def ask_outcome(part: Part) -> Prompt:

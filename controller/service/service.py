@@ -94,5 +94,5 @@ async def _connect(station: Station) -> None:
     try:
         await station.machine.open()
     except MachineError as error:
-        station.log.warning(f"Cannot reach {station.profile.name}. {error} dialin keeps trying.")
+        station.log.warning(f"{error} dialin keeps trying.")
         station.changes.announce()

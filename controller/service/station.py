@@ -51,6 +51,7 @@ class Station:
         self._framing = False
         self._stop_by_hand: Prompt | None = None
         self._stops = 0
+        self._closing = False
         self._obeyed: deque[str] = deque(maxlen=100)  # starts and steps, so that a repeat counts once
 
     @property
@@ -88,8 +89,9 @@ class Station:
         self._stops += 1
         if await self.machine.stop() is not StopResult.STOPPED:
             self._ask_to_stop()
-        with suppress(StorageError):
-            await self._mark(actor, "stopped")
+        with suppress(StorageError, TimeoutError):
+            async with asyncio.timeout(0.5):  # the record still lands later; the tablet must hear of the stop now
+                await self._mark(actor, "stopped")
 
     async def arm(self, actor: str) -> None:
         stops = self._stops
@@ -215,7 +217,7 @@ class Station:
 
     async def close(self) -> None:
         """Stop the machine, and put its settings back if it is armed."""
-        armed = self.machine.armed
+        armed, self._closing = self.machine.armed, True
         await self.machine.close()
         if self._making:
             await self._making
@@ -266,6 +268,8 @@ class Station:
     @asynccontextmanager
     async def _command(self) -> AsyncIterator[None]:
         async with self._turn:
+            if self._closing:
+                raise Refused("dialin is shutting down.")
             try:
                 yield
             except MachineError as error:

@@ -43,7 +43,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         with self._explained("open"):
-            self._database = sqlite3.connect(self.path, check_same_thread=False)
+            self._database = sqlite3.connect(self.path, timeout=1, check_same_thread=False)
             try:
                 self._prepare()
             except BaseException:
