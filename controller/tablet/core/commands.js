@@ -5,11 +5,14 @@ import { accept, store, tell, update } from "./store.js";
 
 const NO_REPLY = "No reply came, and this tablet will not try again. Look at the machine to see what happened.";
 
+// A start that cannot get through soon must not get through later. Other commands may wait for a slow machine.
+const PATIENCE_S = { start: 4, done: 4, frame: 120 };
+
 async function command(name, address, body) {
   if (store.pending || store.link !== "live") return;
   update({ pending: name, message: null, stop: null });
   try {
-    accept(await post(address, body));
+    accept(await post(address, body, PATIENCE_S[name] ?? 20));
   } catch (error) {
     tell("warn", error.code === "unreachable" ? NO_REPLY : error.message);
   } finally {

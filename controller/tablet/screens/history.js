@@ -64,7 +64,7 @@ function Parts({ rows, units }) {
           <tr>
             <th scope="col">Part</th>
             <th scope="col">Outcome</th>
-            ${names.map((name) => html`<th scope="col">${name.replaceAll("_", " ")}${units[name] && ` (${units[name]})`}</th>`)}
+            ${names.map((name) => html`<th scope="col" class="setting-name">${name.replaceAll("_", " ")}${units[name] && ` (${units[name]})`}</th>`)}
           </tr>
         </thead>
         <tbody>
@@ -102,7 +102,7 @@ export function History({ machine }) {
     html`<${Button} aria-pressed=${list === name} onClick=${() => setView({ list: name, shown: PAGE })}>${text}<//>`;
   return html`
     <${Screen} title="History" hint="${count(machine.campaign.answers, "answer")} on ${count(machine.campaign.parts, "part")}, newest first."
-      tools=${html`<div class="tabs">${tab("answers", "Answers")}${tab("parts", "Parts")}</div>`}>
+      tools=${[tab("answers", "Answers"), tab("parts", "Parts")]}>
       ${rows.length ? html`<${list === "parts" ? Parts : Answers} rows=${rows} units=${resource.data.units} />` : html`<p class="card soft">No answers yet.</p>`}
       ${all.length > shown && html`<${Button} icon="chevron-down" onClick=${() => setView({ list, shown: shown + 4 * PAGE })}>Show earlier ${list}<//>`}
     <//>

@@ -14,7 +14,7 @@ function SettingRow({ setting, start }) {
   const before = start?.find(({ name }) => name === setting.name);
   return html`
     <div class=${classes("recipe-setting", setting.changed && "changed")}>
-      <dt>${setting.label}</dt>
+      <dt class="setting-name">${setting.label}</dt>
       <dd>
         <${Quantity} setting=${setting} />
         ${before && html`<span class="soft small">${setting.changed ? `was ${formatQuantity(before.value, before.unit)}` : "unchanged"}</span>`}

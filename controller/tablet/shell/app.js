@@ -35,8 +35,18 @@ export function App() {
           ({ id, label, icon }) =>
             html`<a href="#${id}" aria-current=${id === screen.id ? "page" : undefined}><${Icon} name=${icon} />${label}</a>`,
         )}
+        ${machine && html`<${Tally} campaign=${machine.campaign} />`}
       </nav>
     </div>
+  `;
+}
+
+function Tally({ campaign }) {
+  return html`
+    <dl class="tally">
+      <div><dt>Parts</dt><dd>${campaign.parts}</dd></div>
+      <div><dt>Answers</dt><dd>${campaign.answers}</dd></div>
+    </dl>
   `;
 }
 

@@ -7,6 +7,7 @@ function condition(machine) {
   if (store.link === "away") return ["bad", "No link"];
   if (store.link === "connecting") return ["plain", "Connecting"];
   if (!machine.connected) return ["bad", "Machine away"];
+  if (machine.step) return ["warn", "Needs you"];
   if (machine.phase === "making") return ["good", "Running"];
   return machine.armed ? ["warn", "Armed"] : ["plain", "Disarmed"];
 }
@@ -25,9 +26,9 @@ function MachineControls({ machine }) {
   return html`
     <div class="bar-title">
       <strong>${machine.name}</strong>
-      <span>${machine.campaign.name}${machine.simulated && " · simulated machine"}</span>
+      <span class="bar-campaign">${machine.campaign.name}${machine.simulated && " · simulated machine"}</span>
+      <span class="lamp tone-${tone}" role="status">${text}</span>
     </div>
-    <div class="lamp tone-${tone}" role="status">${text}</div>
     ${machine.armed && machine.actions.includes("disarm") &&
     html`
       <${Button} icon="lock" aria-label="Disarm" busy=${store.pending === "disarm"} disabled=${!can("disarm")} onClick=${disarm}>

@@ -18,8 +18,9 @@ export function Screen({ title, hint, tools, actions, children }) {
     <div class="screen">
       <div class="screen-body" tabindex="0">
         <div class="screen-head">
-          <div><${Title}>${title}<//>${hint && html`<p class="soft">${hint}</p>`}</div>
-          ${tools}
+          <${Title}>${title}<//>
+          ${hint && html`<p class="soft">${hint}</p>`}
+          <div class="screen-tools">${tools}</div>
         </div>
         ${children}
       </div>

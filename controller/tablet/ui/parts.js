@@ -27,8 +27,10 @@ export function StatusBadge({ status }) {
 
 /** The picture or tasting notes that a simulated machine gives in place of a real part. */
 export function Specimen({ part }) {
-  if (part.picture) return html`<img class="picture" src=${part.picture} alt="Picture of ${part.code}" draggable=${false} />`;
-  return part.notes && html`<span class="notes">${part.notes}</span>`;
+  return html`
+    ${part.picture && html`<img class="picture" src=${part.picture} alt="Picture of ${part.code}" draggable=${false} />`}
+    ${part.notes && html`<span class="notes">${part.notes}</span>`}
+  `;
 }
 
 export function Quantity({ setting }) {

@@ -1,6 +1,6 @@
 // Buttons that several scenes share.
 
-import { arm, undo } from "../../core/commands.js";
+import { arm, frame, undo } from "../../core/commands.js";
 import { can, store } from "../../core/store.js";
 import { Button } from "../../ui/controls.js";
 import { html } from "../../ui/html.js";
@@ -13,6 +13,14 @@ export function UndoButton({ machine }) {
       disabled=${!can("undo")} onClick=${() => undo(answer)}>
       <span>Undo<span class="roomy"> last answer</span></span>
     <//>
+  `;
+}
+
+export function FrameButton({ machine }) {
+  const framing = store.pending === "frame";
+  if (!framing && !machine.actions.includes("frame")) return null;
+  return html`
+    <${Button} look="large frame" icon="scan" busy=${framing} disabled=${!can("frame")} onClick=${() => frame(machine.round)}>Frame<//>
   `;
 }
 

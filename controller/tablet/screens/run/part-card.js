@@ -42,7 +42,9 @@ export function PartCard({ part, question, draft, onDraft, onOpen }) {
   return html`
     <li class=${classes("part", place && "picked", fault && "spoilt", bare && "bare", part.picture && "pictured")}>
       ${body}
-      <${Button} look="quiet part-more" icon=${part.picture ? "zoom-in" : "ellipsis"} aria-label="More about ${part.code}" onClick=${onOpen} />
+      ${part.picture
+        ? html`<${Button} look="quiet part-more" icon="zoom-in" aria-label="Enlarge ${part.code}, or mark it spoilt" onClick=${onOpen} />`
+        : html`<${Button} look="quiet part-more" onClick=${onOpen}>Spoilt?<span class="unseen"> ${part.code}</span><//>`}
     </li>
   `;
 }

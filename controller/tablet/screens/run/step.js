@@ -1,21 +1,21 @@
 // Something that a person must do or tell before the work goes on.
 
 import { replyToStep } from "../../core/commands.js";
-import { formatValue, parseNumber } from "../../core/format.js";
+import { formatList, formatValue, parseNumber } from "../../core/format.js";
 import { store } from "../../core/store.js";
 import { Badge, Button, NumberField, SelectField } from "../../ui/controls.js";
 import { useDraft } from "../../ui/hooks.js";
 import { classes, html } from "../../ui/html.js";
 import { Message, Screen } from "../../ui/layout.js";
 import { FAULT_MEANING, PART_STATUS, Quantity } from "../../ui/parts.js";
+import { FrameButton } from "./buttons.js";
 
 const KINDS = {
-  set: { title: (part) => (part ? `Set these by hand for part ${part}` : "Set these by hand"), done: "They are set" },
-  restore: { title: () => "Put the production settings back", done: "They are back" },
-  confirm: { title: () => "Check before going on", done: "Yes, go on", icon: "eye" },
-  start: { title: () => "Start the machine yourself", done: "I have started it", icon: "hand" },
-  stop: { title: () => "Stop the machine yourself", done: "It has stopped", icon: "hand", tone: "bad" },
-  outcome: { title: (part) => (part ? `Was part ${part} made?` : "Was the part made?"), done: "Done", icon: "circle-question-mark" },
+  set: { title: "Set these by hand", done: "They are set" },
+  restore: { title: "Put the production settings back", done: "They are back" },
+  confirm: { title: "Check before going on", done: "Yes, go on", icon: "eye" },
+  start: { title: "Start the machine yourself", done: "Done", icon: "hand" },
+  stop: { title: "Stop the machine yourself", done: "It has stopped", icon: "hand", tone: "bad" },
 };
 
 const OUTCOMES = {
@@ -28,22 +28,16 @@ const OUTCOMES = {
 const canReply = () => store.link === "live" && !store.pending;
 
 /** Pass `actual` as null while a typed value cannot be read. */
-function ReplyButtons({ step, actual = {} }) {
-  const main = step.replies.includes("done") ? "done" : "made";
-  const ordered = [...step.replies].sort((a, b) => (a === main) - (b === main));
-  return ordered.map(
-    (reply) => html`
-      <${Button} look=${classes("large", reply === main && "primary")} icon=${OUTCOMES[reply]?.icon ?? "check"}
-        busy=${store.pending === reply} disabled=${!canReply() || !actual} onClick=${() => replyToStep(step, reply, actual)}>
-        ${OUTCOMES[reply]?.text ?? KINDS[step.kind].done}
-      <//>
-    `,
-  );
+function DoneButton({ step, actual = {} }) {
+  return html`
+    <${Button} look="large primary" icon="check" busy=${store.pending === "done"} disabled=${!canReply() || !actual}
+      onClick=${() => replyToStep(step, "done", actual)}>${KINDS[step.kind].done}<//>
+  `;
 }
 
 function Outcome({ step }) {
   return html`
-    <${Screen} title=${KINDS.outcome.title(step.part)} hint=${step.text}>
+    <${Screen} title="Was part ${step.part} made?" hint=${step.text}>
       <div class="outcomes">
         ${step.replies.map((reply) => {
           const { icon, tone, text, meaning } = OUTCOMES[reply];
@@ -82,19 +76,21 @@ function HandSettings({ step }) {
   const actual = readings.some(({ problem }) => problem)
     ? null
     : Object.fromEntries(differing.map(({ setting, value }) => [setting.name, value]));
+  const changes = step.settings.filter(({ changed }) => changed).map(({ label }) => label);
+  const hint = changes.length ? `Change ${formatList(changes)}.` : "Nothing changes. Check that these still stand.";
   const correctable = step.kind === "set";
   const actions = html`
     ${correctable && html`<p class="soft roomy">If a value came out differently, enter what it really is.</p>`}
-    <${ReplyButtons} step=${step} actual=${actual} />
+    <${DoneButton} step=${step} actual=${actual} />
   `;
   return html`
-    <${Screen} title=${KINDS[step.kind].title(step.part)} hint=${step.text} actions=${actions}>
+    <${Screen} title="${KINDS[step.kind].title}${step.part ? ` for part ${step.part}` : ""}" hint=${hint} actions=${actions}>
       <ul class="hand-settings">
         ${step.settings.map(
           (setting, index) => html`
             <li class=${classes("card hand-setting", setting.changed && "changed")}>
               <div class="row spread">
-                <h2>${setting.label}</h2>
+                <h2 class="setting-name">${setting.label}</h2>
                 ${setting.changed ? html`<${Badge} tone="change" icon="pencil">Change<//>` : html`<${Badge}>As before<//>`}
               </div>
               <${Quantity} setting=${setting} />
@@ -108,14 +104,15 @@ function HandSettings({ step }) {
   `;
 }
 
-export function Step({ machine: { step } }) {
+export function Step({ machine }) {
+  const { step } = machine;
   if (step.kind === "outcome") return html`<${Outcome} step=${step} />`;
   if (step.kind === "set" || step.kind === "restore") return html`<${HandSettings} step=${step} />`;
   const { title, icon, tone = "warn" } = KINDS[step.kind];
   return html`
-    <${Message} icon=${icon} tone=${tone} title=${title()} actions=${html`<${ReplyButtons} step=${step} />`}>
+    <${Message} icon=${icon} tone=${tone} title=${title} actions=${html`<${FrameButton} machine=${machine} /><${DoneButton} step=${step} />`}>
       <p class="instruction">${step.text}</p>
-      ${step.part && html`<div class="card round-part"><span class="eyebrow">Part</span><span class="code">${step.part}</span></div>`}
+      <div class="step-parts">${step.part?.split(", ").map((code) => html`<span class="card code">${code}</span>`)}</div>
     <//>
   `;
 }
