@@ -1,0 +1,1 @@
+"""Drivers for machines that speak lines of text: GRBL, Marlin and plain commands."""
