@@ -3,11 +3,18 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from dialin.controller.commands import check, demo, init, run, simulate
 from dialin.controller.errors import DialinError
 
-COMMANDS = {"demo": demo, "init": init, "check": check, "run": run, "simulate": simulate}
+_MODULES = {
+    "demo": "demo",
+    "init": "init",
+    "check": "check",
+    "run": "run",
+    "simulate": "simulate",
+}
+COMMANDS = {name: import_module(f"dialin.controller.commands.{module}") for name, module in _MODULES.items()}
 
 
 def _parser() -> argparse.ArgumentParser:

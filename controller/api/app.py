@@ -6,11 +6,16 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from dialin.controller.api import campaigns, machines, parts, problems
+from dialin.controller.api import access, campaigns, machines, parts, problems
 from dialin.controller.api.guard import Guard
 from dialin.controller.service.service import Service
 
-ROUTERS = (machines.router, campaigns.router, parts.router)
+ROUTERS = (
+    machines.router,
+    campaigns.router,
+    parts.router,
+    access.router,
+)
 
 
 def create_app(service: Service) -> FastAPI:

@@ -2,9 +2,12 @@
 
 import argparse
 import math
+import os
 from collections.abc import Callable
+from pathlib import Path
 
 DEFAULT_PORT = 8470
+DATA_FOLDER = "dialin-data"
 
 
 def whole(low: int, high: int) -> Callable[[str], int]:
@@ -37,3 +40,12 @@ def add_wire_log(parser: argparse.ArgumentParser) -> None:
 def add_simulation(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole(0, 2**32), default=0, metavar="S", help="of all chance (default 0)")
     parser.add_argument("--speed", type=_factor, metavar="X", help="make parts X times as fast; inf takes no time")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    text = f"the service's data folder (default: $DIALIN_DATA, or {DATA_FOLDER} beside the profile or here)"
+    parser.add_argument("--data", type=Path, metavar="DIR", default=os.environ.get("DIALIN_DATA") or None, help=text)
+
+
+def data_folder(args: argparse.Namespace, profile: Path | None = None) -> Path:
+    return args.data or (profile.parent if profile else Path()) / DATA_FOLDER

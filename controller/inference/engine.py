@@ -46,7 +46,9 @@ class Engine:
         self.ready.set()
         changed()
 
-    async def run(self, job: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run(
+        self, job: Callable[[*Arguments], Result], *arguments: *Arguments, machine: str = "", urgent: bool = False
+    ) -> Result:
         await self.ready.wait()  # or two workers would compile the same kernels
         return await self._run(job, *arguments)
 

@@ -40,8 +40,10 @@ _RECORD = TypeAdapter[Record](Record)
 class Journal:
     """Writes go through one thread, so that the event loop never waits for the disk."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.path = folder / FILE_NAME
+        if read_only and not self.path.is_file():
+            raise StorageError(f"There is no dialin data in {folder}. Give the service's folder with --data.")
         with self._explained("open"):
             self._database = sqlite3.connect(self.path, timeout=1, check_same_thread=False)
             try:
@@ -66,6 +68,10 @@ class Journal:
             yield
         except (sqlite3.Error, ValidationError) as error:
             raise StorageError(f"Cannot {verb} the journal {self.path}: {error}") from error
+
+    def machines(self) -> list[str]:
+        with self._explained("read"):
+            return [machine for (machine,) in self._database.execute("SELECT DISTINCT machine FROM records")]
 
     def read(self, machine: str) -> list[Entry]:
         """One machine's entries, oldest first. This blocks: it is for start-up and for commands."""

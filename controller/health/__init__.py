@@ -1,0 +1,1 @@
+"""The state of the computer that the service runs on."""
