@@ -8,6 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, Strin
 from dialin.models import Categorical, Integer, Levels, Real, Recipe, Setting, Space
 
 MAX_PARTS = 12  # in one question
+MAX_PLATE = 48
+MAX_CONSTRAINTS = 32
+MAX_CONDITIONS = 8
+MAX_EARLIER = 8  # campaigns to learn from
 MAX_OUTCOMES = 15  # the model takes one more, for numbers that the operator types
 MAX_VALUES = 1000  # levels or choices of one setting
 
@@ -15,9 +19,10 @@ QuestionKind = Literal["best", "choice", "ranking", "pass", "measure"]
 Number = StrictInt | FiniteFloat
 Text = Annotated[str, StringConstraints(max_length=200)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=80)]
+Expression = Annotated[str, StringConstraints(min_length=1, max_length=500)]
 
 
-def fewest_parts(kind: QuestionKind) -> int:
+def fewest_parts(kind: str) -> int:
     return 1 if kind in ("pass", "measure") else 2
 
 
@@ -38,6 +43,8 @@ class SettingTable(Table):
     unit: Text = ""
     label: Text = ""
     start: Number | Name | None = None
+    shared: bool = False  # one value for a whole round or plate
+    was: Number | Name | None = None  # in the parts from before this setting was added; by default, `start`
 
     @property
     def spacing(self) -> float | None:
@@ -69,19 +76,38 @@ class SettingTable(Table):
 
 
 class OutcomeTable(Table):
-    """A number that the machine reports for each part."""
+    """A number for each part: computed by `formula`, or else reported by the machine or typed in, perhaps weeks later."""
 
-    goal: Literal["higher", "lower"]
+    goal: Literal["higher", "lower"] | None = None
+    low: Number | None = None
+    high: Number | None = None
+    formula: Expression | None = None
     unit: Text = ""
+    label: Text = ""
+
+
+class ConditionTable(Table):
+    """Something that nobody chooses: a number if it has `low` and `high`, or else any text, such as a lot."""
+
+    start: Number | Name
+    low: Number | None = None
+    high: Number | None = None
+    per_day: Number = 0  # it grows by itself, as an age does
+    unit: Text = ""
+    label: Text = ""
 
 
 class CampaignTable(Table):
     name: Name = "Campaign"
-    question: QuestionKind = "choice"
+    question: QuestionKind | Literal["auto"] = "auto"
     size: int = Field(default=4, ge=1, le=MAX_PARTS)
     new: int | None = Field(default=None, ge=1)
+    plate: int | None = Field(default=None, ge=2, le=MAX_PLATE)  # parts made in one go, and judged in sets of `size`
     parts_keep: bool = True
+    from_memory: bool = False  # where parts do not keep: compare with the last one, in place of making one again
+    max_move: float | None = Field(default=None, gt=0, le=1)
     criteria: int | None = Field(default=None, ge=1, le=4)
+    learn_from: list[Name] = Field(default=[], max_length=MAX_EARLIER)  # names of this machine's other campaigns
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -97,6 +123,8 @@ class Job(Table):
 
     settings: dict[Name, SettingTable]
     outcomes: dict[Name, OutcomeTable] = Field(default={}, max_length=MAX_OUTCOMES)
+    constraints: dict[Name, Expression] = Field(default={}, max_length=MAX_CONSTRAINTS)
+    conditions: dict[Name, ConditionTable] = Field(default={}, max_length=MAX_CONDITIONS)
     campaign: CampaignTable = CampaignTable()
 
     @cached_property
@@ -125,4 +153,4 @@ class Definition(Job):
 
     @classmethod
     def of(cls, job: Job, seed: int) -> "Definition":
-        return cls(settings=job.settings, outcomes=job.outcomes, campaign=job.campaign, seed=seed)
+        return cls(**{key: getattr(job, key) for key in Job.model_fields}, seed=seed)

@@ -11,8 +11,19 @@ from dialin.controller.campaigns.lifecycle import Move
 from dialin.models import Recipe
 
 Verdict = Literal["kept", "order", "values", "tied", "trade_off", "all_bad", "skip"]
+Purpose = Literal["trial", "plate", "check"]
 Mark = Literal[
-    "armed", "disarmed", "stopped", "framed", "started", "restored", "restored_by_hand", "finished", "resumed"
+    "armed",
+    "disarmed",
+    "stopped",
+    "framed",
+    "started",
+    "restored",
+    "restored_by_hand",
+    "paused",
+    "finished",
+    "resumed",
+    "replanned",
 ]
 
 SERVICE = "service"  # the actor of whatever no person did
@@ -32,6 +43,14 @@ class Defined(Frozen):
 
     kind: Literal["defined"] = "defined"
     definition: Definition
+    profile: Definition | None = None  # as the file then read, if the file was the cause
+
+
+class Installed(Frozen):
+    """A hand-set machine that was added on the page, and so has no profile."""
+
+    kind: Literal["installed"] = "installed"
+    name: str
 
 
 class NewPart(Frozen):
@@ -48,6 +67,14 @@ class Planned(Frozen):
     question: QuestionKind
     earlier: list[str]
     new: list[NewPart]
+    purpose: Purpose = "trial"
+
+
+class Edited(Frozen):
+    """Planned recipes, changed by hand."""
+
+    kind: Literal["edited"] = "edited"
+    recipes: dict[str, Recipe]  # by part
 
 
 class Moved(Frozen):
@@ -71,6 +98,9 @@ class Asked(Frozen):
     id: str
     question: QuestionKind
     parts: list[str]  # in the order shown
+    purpose: Purpose = "trial"
+    remembered: list[str] = []  # those of them that no longer exist
+    outcome: str | None = None  # what the numbers of a `measure` question are; by default, a score
 
 
 class Answered(Frozen):
@@ -82,11 +112,115 @@ class Answered(Frozen):
     values: dict[str, float]
     failed: list[str]
     mishap: list[str]
+    from_memory: bool = False
 
 
 class Undone(Frozen):
     kind: Literal["undone"] = "undone"
     answer: str
+    ask_again: bool = True
+
+
+class Amended(Frozen):
+    """What a person adds to a part, or puts right. What is left out stays as it was."""
+
+    kind: Literal["amended"] = "amended"
+    part: str
+    actual: Recipe = {}
+    conditions: Recipe = {}
+    numbers: dict[str, float | None] = {}  # None takes one back
+    void: bool | None = None  # it teaches nothing
+    gone: bool | None = None  # it cannot be shown again, but what was said of it stands
+    note: str = ""
+
+
+class Noted(Frozen):
+    """A note on the campaign as a whole."""
+
+    kind: Literal["noted"] = "noted"
+    text: str
+
+
+class Conditions(Frozen):
+    """Today's conditions, for the parts made from now on."""
+
+    kind: Literal["conditions"] = "conditions"
+    values: Recipe
+
+
+class Note(Frozen):
+    text: str
+    time: str = ""
+    actor: str = ""
+
+
+class PastRun(Frozen):
+    """A part that was made elsewhere. Its `key` is the same whenever the same run is imported."""
+
+    key: str
+    actual: Recipe
+    planned: Recipe | None = None
+    code: str = ""  # replaced if it is empty or taken
+    time: str = ""
+    status: Literal["made", "failed", "mishap"] = "made"
+    void: bool = False
+    passed: bool | None = None
+    numbers: dict[str, float] = {}
+    conditions: Recipe = {}
+    notes: list[Note] = []
+
+
+class PastAnswer(Frozen):
+    """An answer that was given elsewhere. It names parts by key."""
+
+    key: str
+    question: QuestionKind
+    shown: list[str]
+    verdict: Verdict
+    parts: list[str] = []
+    values: dict[str, float] = {}
+    failed: list[str] = []
+    mishap: list[str] = []
+    outcome: str | None = None
+    from_memory: bool = False
+    undone: bool = False
+    time: str = ""
+    actor: str = ""
+
+
+class Imported(Frozen):
+    """A whole file or test grid: all of it or none."""
+
+    kind: Literal["imported"] = "imported"
+    id: str
+    source: str
+    runs: list[PastRun]
+    answers: list[PastAnswer] = []
+    at_hand: bool = False  # the parts exist, and can be judged
+
+
+class Retracted(Frozen):
+    """Takes back an import."""
+
+    kind: Literal["retracted"] = "retracted"
+    batch: str
+
+
+class CheckBegun(Frozen):
+    """The blind check: `pairs` parts of each recipe, judged against each other."""
+
+    kind: Literal["check_begun"] = "check_begun"
+    recipe: Recipe
+    against: Recipe
+    pairs: int
+
+
+class Adopted(Frozen):
+    """Signs a recipe off, which finishes the campaign."""
+
+    kind: Literal["adopted"] = "adopted"
+    recipe: Recipe
+    apply: bool  # leave it on the machine, in place of the old production settings
 
 
 class Production(Frozen):
@@ -103,7 +237,25 @@ class Marked(Frozen):
 
 
 Record = Annotated[
-    Defined | Planned | Moved | Closed | Asked | Answered | Undone | Production | Marked, Field(discriminator="kind")
+    Defined
+    | Installed
+    | Planned
+    | Edited
+    | Moved
+    | Closed
+    | Asked
+    | Answered
+    | Undone
+    | Amended
+    | Noted
+    | Conditions
+    | Imported
+    | Retracted
+    | CheckBegun
+    | Adopted
+    | Production
+    | Marked,
+    Field(discriminator="kind"),
 ]
 
 

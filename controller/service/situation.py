@@ -11,7 +11,7 @@ from dialin.controller.errors import Refused
 from dialin.controller.service.prompts import Prompt, ask_outcome
 from dialin.drivers.interface import Capabilities
 
-Phase = Literal["preparing", "thinking", "ready", "making", "judging", "restoring", "finished"]
+Phase = Literal["preparing", "thinking", "ready", "making", "judging", "checked", "restoring", "paused", "finished"]
 Action = Literal["arm", "disarm", "frame", "start", "answer", "undo", "finish", "resume"]
 
 
