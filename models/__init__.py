@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from dialin.models.formulas import Formula
+from dialin.models.outcomes import Outcome
 from dialin.models.settings import Categorical, Integer, Levels, Real, Setting, Value
 from dialin.models.space import Recipe, Space
 
@@ -12,9 +14,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Categorical",
+    "Formula",
     "Integer",
     "Levels",
     "Optimiser",
+    "Outcome",
     "Proposal",
     "Real",
     "Recipe",

@@ -84,10 +84,13 @@ class Real:
         clipped: Floats = np.clip(unit, -_FAR_OUTSIDE, _FAR_OUTSIDE)
         return clipped
 
+    def number_at(self, unit: Floats) -> Floats:
+        """The inverse of `to_unit`."""
+        return self.low * (self.high / self.low) ** unit if self.log else self.low + unit * (self.high - self.low)
+
     def from_unit(self, unit: Floats) -> Floats:
         """The nearest allowed numbers."""
-        unit = np.clip(unit, 0, 1)
-        numbers = self.low * (self.high / self.low) ** unit if self.log else self.low + unit * (self.high - self.low)
+        numbers = self.number_at(np.clip(unit, 0, 1))
         if self.step:
             numbers = self.low + self.step * np.minimum(np.round((numbers - self.low) / self.step), self._steps)
         return np.clip(numbers, self.low, self.high)
@@ -159,6 +162,9 @@ class Levels:
     def to_unit(self, numbers: Floats) -> Floats:
         return self._span.to_unit(numbers)
 
+    def number_at(self, unit: Floats) -> Floats:
+        return self._span.number_at(unit)
+
     def from_unit(self, unit: Floats) -> Floats:
         levels = np.array(self.levels, dtype=float)
         places = self.to_unit(levels)
@@ -170,18 +176,23 @@ class Levels:
 
 @dataclass(frozen=True)
 class Categorical:
-    """One of a list of choices that have no order."""
+    """One of a list of choices that have no order. `retired` ones may be told as history, but are not allowed."""
 
     choices: Sequence[Any]
     unit: str = ""
+    retired: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
-        if isinstance(self.choices, str):
-            raise ValueError(f"choices must be a list, not the text {self.choices!r}")
-        choices = tuple(self.choices)
-        if not choices or any(choices.count(choice) > 1 for choice in choices):
-            raise ValueError(f"choices must be one or more different values, not {self.choices!r}")
-        object.__setattr__(self, "choices", choices)
+        for name in ("choices", "retired"):
+            if isinstance(getattr(self, name), str):
+                raise ValueError(f"{name} must be a list, not the text {getattr(self, name)!r}")
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        if not self.choices or any(self.known.count(choice) > 1 for choice in self.known):
+            raise ValueError(f"choices must be one or more different values, not {list(self.known)!r}")
+
+    @property
+    def known(self) -> tuple[Any, ...]:
+        return (*self.choices, *self.retired)
 
     @property
     def count(self) -> float:
@@ -191,18 +202,22 @@ class Categorical:
         return list(self.choices)
 
     def read(self, value: object, name: str) -> float:
-        if value not in self.choices:
-            raise ValueError(f"{name} = {value!r} is not one of {', '.join(map(repr, self.choices))}")
-        return float(self.choices.index(value))
+        if value not in self.retired:
+            self.check(value, name)
+        return float(self.known.index(value))
 
     def check(self, value: object, name: str) -> None:
-        self.read(value, name)
+        if value not in self.choices:
+            raise ValueError(f"{name} = {value!r} is not one of {', '.join(map(repr, self.choices))}")
 
     def to_unit(self, numbers: Floats) -> Floats:
         return (numbers + 0.5) / len(self.choices)
 
+    def number_at(self, unit: Floats) -> Floats:
+        return np.clip(np.floor(unit * len(self.choices)), 0, len(self.known) - 1)
+
     def from_unit(self, unit: Floats) -> Floats:
-        return np.clip(np.floor(unit * len(self.choices)), 0, len(self.choices) - 1)
+        return np.minimum(self.number_at(unit), len(self.choices) - 1)
 
     def tidy(self, number: float) -> Value:
         choice: Value = self.choices[int(number)]
