@@ -13,6 +13,10 @@ _MODULES = {
     "check": "check",
     "run": "run",
     "simulate": "simulate",
+    "pair": "pair",
+    "devices": "devices",
+    "backup": "backup",
+    "restore": "restore",
 }
 COMMANDS = {name: import_module(f"dialin.controller.commands.{module}") for name, module in _MODULES.items()}
 

@@ -1,13 +1,17 @@
 """Puts the routers and the tablet's pages together."""
 
 import mimetypes
+from collections.abc import Sequence
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from dialin.controller.api import access, campaigns, machines, parts, problems
-from dialin.controller.api.guard import Guard
+from dialin.controller.access.gate import Gate
+from dialin.controller.access.roles import VIEWER
+from dialin.controller.api import access, campaigns, health, machines, parts, problems
+from dialin.controller.api.guard import Guard, require_role
 from dialin.controller.service.service import Service
 
 ROUTERS = (
@@ -15,18 +19,30 @@ ROUTERS = (
     campaigns.router,
     parts.router,
     access.router,
+    health.router,
 )
 
 
-def create_app(service: Service) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from the internet.
-    app = FastAPI(
-        title="dialin", version=version("dialin"), openapi_url="/api/openapi.json", docs_url=None, redoc_url=None
-    )
+def create_app(service: Service, gate: Gate) -> FastAPI:
+    app = assemble(ROUTERS, gate)
     app.state.service = service
-    app.add_middleware(Guard)
+    app.state.metrics = health.registry_of(service)
+    app.add_middleware(health.Timing, registry=app.state.metrics)
+    return app
+
+
+def assemble(routers: Sequence[APIRouter], gate: Gate) -> FastAPI:
+    # FastAPI's own documentation routes would declare no role, and its pages load scripts from the internet.
+    app = FastAPI(title="dialin", version=version("dialin"), openapi_url=None, dependencies=[Depends(require_role)])
+    app.state.gate = gate
+    app.add_middleware(Guard, gate=gate)
     problems.install(app)
-    for router in ROUTERS:
+
+    @app.get("/api/openapi.json", openapi_extra=VIEWER, include_in_schema=False)
+    def describe() -> JSONResponse:  # on a thread: it is slow the first time
+        return JSONResponse(app.openapi())
+
+    for router in routers:
         app.include_router(router, prefix="/api", responses=problems.RESPONSES)
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain, which browsers will not run
     app.mount("/", StaticFiles(packages=[("dialin.controller", "tablet")], html=True))

@@ -1,5 +1,7 @@
 """Every refusal has one shape: a code for programs and a message for people."""
 
+from collections.abc import Mapping
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -18,21 +20,37 @@ _ERRORS: dict[type[Exception], tuple[int, ProblemCode]] = {
 }
 
 RESPONSES: dict[int | str, dict[str, object]] = {
-    status: {"model": Problem} for status in (400, 403, 404, 409, 422, 503)
+    status: {"model": Problem} for status in (400, 401, 403, 404, 409, 413, 422, 429, 503)
 }
 
 
-def problem(status: int, code: ProblemCode, message: str) -> JSONResponse:
+class Denied(Exception):
+    """The caller may not do that."""
+
+    def __init__(self, status: int, code: ProblemCode, message: str) -> None:
+        self.response = problem(status, code, message)
+
+
+def problem(status: int, code: ProblemCode, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     printable = message.encode(errors="replace").decode()  # it may quote a request that held half a surrogate pair
-    return JSONResponse(Problem(code=code, message=printable).model_dump(), status)
+    return JSONResponse({"code": code, "message": printable}, status, headers)
 
 
 def install(app: FastAPI) -> None:
     async def ours(_: Request, error: Exception) -> JSONResponse:
-        return problem(*_ERRORS[type(error)], str(error))
+        kind = next(kind for kind in type(error).__mro__ if kind in _ERRORS)
+        return problem(*_ERRORS[kind], str(error))
 
     for kind in _ERRORS:
         app.add_exception_handler(kind, ours)
+
+    @app.exception_handler(Denied)
+    async def denied(_: Request, error: Denied) -> JSONResponse:
+        return error.response
+
+    @app.exception_handler(Exception)
+    async def unforeseen(_: Request, error: Exception) -> JSONResponse:
+        return problem(500, "internal", "dialin met a fault of its own. Its log has the details.")
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -41,6 +59,5 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
-        response = problem(error.status_code, "not_found" if error.status_code == 404 else "invalid", error.detail)
-        response.headers.update(error.headers or {})
-        return response
+        code: ProblemCode = "not_found" if error.status_code == 404 else "invalid"
+        return problem(error.status_code, code, error.detail, error.headers)

@@ -1,21 +1,21 @@
-"""Serves a service over HTTP, on loopback."""
+"""Serves a service over HTTP."""
 
 import asyncio
-import errno
-import socket
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
 
+from dialin.controller.access.gate import Gate, guarding
+from dialin.controller.access.reach import LOOPBACK, ONLY_HERE, Network, Proxy, Reach
 from dialin.controller.api.app import create_app
-from dialin.controller.errors import SetupError
+from dialin.controller.api.listener import BACKLOG, Listener, listen
+from dialin.controller.health.host import MakePool
 from dialin.controller.profiles.profile import Profile
 from dialin.controller.service.service import running
 from dialin.controller.simulation.workshop import Workshop
-
-HOST = "127.0.0.1"
 
 
 class _Server(uvicorn.Server):
@@ -25,40 +25,57 @@ class _Server(uvicorn.Server):
         yield
 
 
-def _listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
-        raise SetupError(f"Port {port} {cause}. Is dialin running already? Choose another with --port.") from error
-    # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+@asynccontextmanager
+async def answering(
+    listener: Listener, reach: Reach, data: Path, make: Callable[[Gate], FastAPI]
+) -> AsyncIterator[str]:
+    """Gives the address. Nothing else serves requests, so none is ever served beyond loopback without HTTPS."""
+    async with guarding(reach, listener.getsockname()[1], data) as gate:
+        config = uvicorn.Config(
+            make(gate),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=isinstance(reach, Proxy),
+            forwarded_allow_ips=LOOPBACK,
+            server_header=False,
+            backlog=BACKLOG,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=2,
+        )
+        config.load()
+        if isinstance(reach, Network):
+            from dialin.controller.access import certificates  # slow to import
+
+            config.ssl, gate.authority = certificates.prepare(reach, data)
+        server = _Server(config)
+        task = asyncio.create_task(server.serve([listener]))
+        try:
+            yield gate.address
+        finally:
+            server.should_exit = True
+            await task
 
 
 @asynccontextmanager
 async def serving(
-    profiles: Sequence[Profile], data: Path, port: int, seed: int, workshops: Mapping[str, Workshop]
+    profiles: Sequence[Profile],
+    data: Path,
+    port: int,
+    seed: int,
+    workshops: Mapping[str, Workshop],
+    *,
+    reach: Reach = ONLY_HERE,
+    make_pool: MakePool | None = None,
 ) -> AsyncIterator[str]:
     """Gives the address. The port is taken first, so that a second service never touches the first one's machine."""
-    with _listen(port) as listener:
-        async with running(profiles, data, seed, workshops) as service:
-            config = uvicorn.Config(
-                create_app(service),
-                lifespan="off",
-                ws="none",
-                log_config=None,
-                access_log=False,
-                proxy_headers=False,
-                server_header=False,
-                timeout_keep_alive=75,
-                timeout_graceful_shutdown=2,
-            )
-            server = _Server(config)
-            task = asyncio.create_task(server.serve([listener]))
+    with listen(reach.listen, port) as listener:
+        async with (
+            running(profiles, data, seed, workshops, *([make_pool] if make_pool else [])) as service,
+            answering(listener, reach, data, lambda gate: create_app(service, gate)) as address,
+        ):
             try:
-                yield f"http://{HOST}:{listener.getsockname()[1]}"
+                yield address
             finally:
-                server.should_exit = True
                 await service.close()
-                await task

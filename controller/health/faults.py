@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import structlog
 
 log = structlog.get_logger()
 
-Code = Literal["disk_low", "disk_full", "locked", "damaged", "unwritable", "engine_slow", "engine", "clock"]
+Code = Literal["disk_low", "disk_full", "locked", "damaged", "unwritable", "backup", "engine_slow", "engine", "clock"]
+
+CODES: tuple[Code, ...] = get_args(Code)
 
 _WORDS: dict[Code, tuple[str, str]] = {
     "disk_low": ("The PC's disk is nearly full.", "Free some space on it soon."),
     "disk_full": ("The PC's disk is full, so nothing can be saved or started.", "Free some space on it."),
     "locked": ("Another program has locked dialin's data.", "Close that program on the PC."),
-    "damaged": ("dialin's data is damaged, so nothing can be saved or started.", "Run `dialin restore` on the PC."),
+    "damaged": (
+        "dialin's data is damaged, so nothing can be saved or started.",
+        "On the PC, restart dialin and run `dialin restore`.",
+    ),
     "unwritable": ("dialin cannot write to the PC's disk.", "Check the disk, and who may write to the data folder."),
+    "backup": ("The daily backup could not be made.", "Check the PC's disk and dialin's log."),
     "engine_slow": ("The calculation is taking longer than usual.", "Wait: dialin restarts it if it is stuck."),
     "engine": ("The calculation was cut short and has been restarted.", "If this lasts, check the PC's free memory."),
     "clock": ("The PC's clock is wrong or has jumped.", "Check its date and time. The order of the history is safe."),

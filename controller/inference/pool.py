@@ -1,4 +1,4 @@
-"""The spawned process pool, whose workers never outlive the service."""
+"""A spawned worker process that never outlives the service, as a standard executor."""
 
 import multiprocessing
 import os
@@ -13,28 +13,25 @@ _progress: MutableSequence[int] = [0, 0]  # in a worker, this is memory shared w
 
 
 class _Spawner(SpawnContext):
-    """Remembers the workers, since before Python 3.14 an executor has no way to end a busy one."""
+    """Remembers the worker, since before Python 3.14 an executor has no way to end a busy one."""
 
-    def __init__(self) -> None:
-        self.processes: list[SpawnProcess] = []
+    process: SpawnProcess | None = None
 
     def Process(self, *args: Any, **kwargs: Any) -> SpawnProcess:  # type: ignore[override]
-        self.processes.append(SpawnProcess(*args, **kwargs))
-        return self.processes[-1]
+        self.process = SpawnProcess(*args, **kwargs)
+        return self.process
 
 
-class Pool(ProcessPoolExecutor):
-    def __init__(self, workers: int) -> None:
+class Worker(ProcessPoolExecutor):
+    def __init__(self) -> None:
         self._spawner = _Spawner()
         self.progress = cast(MutableSequence[int], self._spawner.RawArray("i", 2))  # of the warm-up: done, total
-        super().__init__(workers, self._spawner, _start_worker, (self.progress,))
+        super().__init__(1, self._spawner, _start_worker, (self.progress,))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """With `cancel_futures`, work under way is ended too: it is only ever a cache."""
-        if cancel_futures:
-            for process in self._spawner.processes:
-                if process.is_alive():
-                    process.kill()
+        if cancel_futures and (process := self._spawner.process) and process.is_alive():
+            process.kill()
         super().shutdown(wait, cancel_futures=cancel_futures)
 
 
@@ -60,3 +57,7 @@ def warm_up() -> None:
         _progress[0], _progress[1] = done, total
 
     models.warm_up(report)
+
+
+def Pool(_: int) -> Worker:  # until service.py uses hosting
+    return Worker()

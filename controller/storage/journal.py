@@ -1,22 +1,20 @@
 """The append-only SQLite journal: the only truth."""
 
-import asyncio
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from dialin.controller.campaigns.records import Entry, Record
-from dialin.controller.errors import StorageError
+from dialin.controller.errors import SetupError
+from dialin.controller.storage.database import Database, DataTrouble, Schema, Trouble
 
 FILE_NAME = "journal.sqlite"
-SCHEMA_VERSION = 1
+BACKUPS = "backups"
 
-_SCHEMA = f"""
-BEGIN;
+_VERSION_1 = """
 CREATE TABLE records (
     sequence INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
@@ -29,71 +27,98 @@ CREATE TABLE records (
 );
 CREATE INDEX records_by_machine ON records (machine);
 CREATE TRIGGER no_update BEFORE UPDATE ON records BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON records BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
+CREATE TRIGGER no_delete BEFORE DELETE ON records BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END
 """
-_COLUMNS = "time, machine, campaign, actor, settings_version, kind, body"
-_RECORD = TypeAdapter[Record](Record)
+# Any change to the records that an older dialin could not read needs a new script, if only an empty one.
+SCHEMA = Schema(int.from_bytes(b"dial"), "WAL", [_VERSION_1])
+
+COLUMNS = "time, machine, campaign, actor, settings_version, kind, body"
+INSERT = f"INSERT INTO records ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+RECORD = TypeAdapter[Record](Record)
+
+
+def existing(folder: Path) -> Path:
+    if not os.path.isfile(folder / FILE_NAME):
+        raise SetupError(f"There is no dialin data that you may read in {folder}. Name the folder with --data.")
+    return folder / FILE_NAME
 
 
 class Journal:
-    """Writes go through one thread, so that the event loop never waits for the disk."""
+    """A writer must have claimed the folder. With `read_only`, it may be opened beside a running service."""
 
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
-        self.path = folder / FILE_NAME
-        if read_only and not self.path.is_file():
-            raise StorageError(f"There is no dialin data in {folder}. Give the service's folder with --data.")
-        with self._explained("open"):
-            self._database = sqlite3.connect(self.path, timeout=1, check_same_thread=False)
-            try:
-                self._prepare()
-            except BaseException:
-                self._database.close()
-                raise
-        self._thread = ThreadPoolExecutor(1, "journal")
-
-    def _prepare(self) -> None:
-        (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version > SCHEMA_VERSION:
-            raise StorageError(f"{self.path} was written by a newer dialin (schema {version}). Upgrade dialin.")
-        self._database.execute("PRAGMA journal_mode = WAL")
-        self._database.execute("PRAGMA synchronous = FULL")  # each commit is synced before it returns
-        if version == 0:
-            self._database.executescript(_SCHEMA)
-
-    @contextmanager
-    def _explained(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, ValidationError) as error:
-            raise StorageError(f"Cannot {verb} the journal {self.path}: {error}") from error
+        self.path = existing(folder) if read_only else folder / FILE_NAME
+        if not os.path.exists(self.path) and any((folder / BACKUPS).glob("*.sqlite")):
+            raise DataTrouble("damaged", self.path, "it is gone, though its backups are there")
+        self._database = Database(self.path, SCHEMA, read_only=read_only)
+        self._file = self.path.stat()
+        self._damage: DataTrouble | None = None
+        self.trouble: Trouble | None = None  # of the last write
+        self.after_write: Callable[[], None] = lambda: None
 
     def machines(self) -> list[str]:
-        with self._explained("read"):
-            return [machine for (machine,) in self._database.execute("SELECT DISTINCT machine FROM records")]
+        with self._database.transaction() as database:
+            return [machine for (machine,) in database.execute("SELECT DISTINCT machine FROM records")]
 
     def read(self, machine: str) -> list[Entry]:
         """One machine's entries, oldest first. This blocks: it is for start-up and for commands."""
-        query = f"SELECT {_COLUMNS} FROM records WHERE machine = ? ORDER BY sequence"
-        with self._explained("read"):
-            return [
-                Entry(time, machine, campaign, actor, version, _RECORD.validate_json(body))
-                for time, _, campaign, actor, version, _, body in self._database.execute(query, [machine])
-            ]
+        query = f"SELECT sequence, {COLUMNS} FROM records WHERE machine = ? ORDER BY sequence"
+        entries = []
+        with self._database.transaction() as database:
+            for sequence, time, _, campaign, actor, version, _, body in database.execute(query, [machine]):
+                try:
+                    entries.append(Entry(time, machine, campaign, actor, version, RECORD.validate_json(body)))
+                except ValidationError as error:
+                    raise DataTrouble("damaged", self.path, f"record {sequence} cannot be read") from error
+        return entries
+
+    async def newest(self) -> tuple[int, str] | None:
+        """The number and time of the last record."""
+
+        def look() -> tuple[int, str] | None:
+            with self._database.transaction() as database:
+                query = "SELECT sequence, time FROM records ORDER BY sequence DESC LIMIT 1"
+                return next(database.execute(query), None)
+
+        return await self._database.in_turn(look)
 
     async def append(self, entries: Sequence[Entry]) -> None:
         """All or none. When this returns, they are on disk."""
-        await asyncio.get_running_loop().run_in_executor(self._thread, self._insert, entries)
-
-    def _insert(self, entries: Sequence[Entry]) -> None:
-        rows = [
+        rows = (
             (e.time, e.machine, e.campaign, e.actor, e.settings_version, e.record.kind, e.record.model_dump_json())
             for e in entries
-        ]
-        with self._explained("write to"), self._database:
-            self._database.executemany(f"INSERT INTO records ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        )
+        await self._write(lambda database: database.executemany(INSERT, rows))
+
+    async def probe(self) -> None:
+        """A real write that changes nothing, to learn whether a trouble has passed."""
+        await self._write(lambda database: database.execute(f"PRAGMA user_version = {SCHEMA.version}"))
+
+    def condemn(self, damage: DataTrouble) -> None:
+        """Take no more records: they would be acknowledged, and then lost with the file."""
+        self._damage, self.trouble = damage, damage.trouble
+        self.after_write()
+
+    async def _write(self, change: Callable[[sqlite3.Connection], object]) -> None:
+        def commit() -> None:
+            if self._damage:
+                raise self._damage.with_traceback(None)
+            with self._database.transaction() as database:
+                # SQLite would go on writing to a file that has lost its name.
+                if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
+                    raise DataTrouble("damaged", self.path, "it was moved, replaced or deleted")
+                change(database)
+
+        try:
+            await self._database.in_turn(commit)
+            self.trouble = None
+        except DataTrouble as error:
+            self.trouble = error.trouble
+            if error.trouble == "damaged":
+                self.condemn(error)
+            raise
+        finally:
+            self.after_write()
 
     def close(self) -> None:
-        self._thread.shutdown()
         self._database.close()
