@@ -25,9 +25,9 @@ async def _campaign(service: TheService, campaign: str) -> tuple[Station, Campai
     return service.campaign(campaign)
 
 
-async def _actor() -> str:
-    """Who the journal says acted. Only people at this computer can reach the service, and they do not sign in."""
-    return "operator"
+async def _actor(request: Request) -> str:
+    """Who the journal says acted."""
+    return str(request.state.caller.name)
 
 
 TheStation = Annotated[Station, Depends(_station)]
