@@ -8,14 +8,17 @@ from pydantic import Field, model_validator
 
 from dialin.drivers.config import ProfilePath, Table
 
-_LARGEST_FILE = 50_000_000  # bytes
+LARGEST_FILE = 20_000_000  # bytes
+MOST_LINES = 500_000
 _COMMENT = re.compile(r"\([^()]*\)|;.*")
 _WORD = re.compile(r"\s*([A-Z])\s*([-+]?(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+))")
 
 
 def bare_lines(text: str) -> list[str]:
     """Without comments, in which GRBL would still obey `!`, `~` and any non-ASCII byte, and without empty lines."""
-    stripped = (_COMMENT.sub("", line).replace("\t", " ").strip() for line in re.split("[\r\n]", text))
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise ValueError(f"the G-code has more than {MOST_LINES:,} lines")
+    stripped = (_COMMENT.sub("", line).replace("\t", " ").strip() for line in re.split("[\r\n]+", text))
     return [line for line in stripped if line not in ("", "%")]
 
 
@@ -25,7 +28,7 @@ def words(line: str) -> list[tuple[str, float]]:
         found.append((match[1], float(match[2])))
         end = match.end()
     if end < len(line):
-        raise ValueError(f"{line[end:].strip()!r} is not G-code")
+        raise ValueError(f"{line[end:].strip()[:80]!r} is not G-code")
     return found
 
 
@@ -40,11 +43,12 @@ class Source(Table):
         if self.file is None:
             return bare_lines(self.gcode or "")
         try:
-            if self.file.stat().st_size > _LARGEST_FILE:
-                raise ValueError(f"{self.file} is larger than {_LARGEST_FILE // 10**6} MB")
-            data = self.file.read_bytes()
+            with self.file.open("rb") as file:
+                data = file.read(LARGEST_FILE + 1)
         except OSError as error:
             raise ValueError(f"{self.file} cannot be read: {error.strerror}") from None
+        if len(data) > LARGEST_FILE:
+            raise ValueError(f"{self.file} is larger than {LARGEST_FILE // 10**6} MB")
         if b"\0" in data:
             raise ValueError(f"{self.file} is binary or UTF-16: save it as plain text G-code")
         return bare_lines(data.decode("utf-8-sig", "replace"))

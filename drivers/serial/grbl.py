@@ -19,6 +19,10 @@ _NOT_IDLE = {
     "Alarm": "The laser is locked and does not know its position. Home it first.",
     "Door": "The laser's lid is open, or it waits for its own resume button.",
 }
+_NO_HOMING = (
+    "off ($22), so the work area counts from where the head stood when the controller last started, which opening "
+    "its port may cause. Push the head to its corner before arming."
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class _Row:
     """Where a row lies, in machine coordinates, and where the one after it would begin."""
 
     area: WorkArea
-    following: Point | None
-    first_y: float  # of the rows that the operator began, for the next column of them
+    following: Point | None  # None if the sheet is full
+    first: Point  # where the operator began the sheet
 
     @property
     def origin(self) -> Point:
@@ -98,6 +102,7 @@ class GrblDriver(Driver[GrblConfig]):
             raise NotStarted("The head was moved after the row was planned.")
         (row, self._program), self._planned = self._planned, None
         self._last = row  # its place counts as used from here on, however the run ends
+        self._link.clear_overrides()
         await self._link.send(_MODES)
         await self._link.send(self._rapid(row.origin))
         await self._link.send("M4S0")
@@ -107,7 +112,7 @@ class GrblDriver(Driver[GrblConfig]):
         program, self._program = self._program, []
         for line in program:
             await self._link.send(line, dwell_s=float(line[3:]) if line.startswith("G4P") else 0)
-        await self._travel(self._last.following or self._last.origin)
+        await self._travel(self._last.following or self._last.first)
         return [Outcome() for _ in jobs]
 
     async def act(self, action: str, jobs: Sequence[Job]) -> None:
@@ -146,6 +151,8 @@ class GrblDriver(Driver[GrblConfig]):
         findings = [Finding("error", "controller", text) for text in self._unfit(machine)] or [
             Finding("ok", "controller", f"laser mode is on, and full power is S{machine[30]:g}")
         ]
+        if not machine[22]:
+            findings.append(Finding("warning", "homing", _NO_HOMING))
         head = self._position(status)
         if status.state == "Alarm":
             findings.append(Finding("warning", "head", _NOT_IDLE["Alarm"]))
@@ -165,13 +172,14 @@ class GrblDriver(Driver[GrblConfig]):
 
     def _place(self, jobs: Sequence[Job], head: Point) -> _Row:
         """A row begins at the head, unless that still stands in the last row, as after a stop."""
-        (x, y), first_y = head, head[1]
+        (x, y) = first = head
         if last := self._last:
-            parked = last.following and math.dist(head, last.following) < _SAME_PLACE
+            parked = math.dist(head, last.following or last.first) < _SAME_PLACE
             if parked or _grown(last.area).holds(head):
                 if last.following is None:
-                    raise NotStarted("The work area is full. Lay a new sheet, move the head and set the origin.")
-                (x, y), first_y = last.following, last.first_y
+                    self._last = None
+                    raise NotStarted("The work area is full. Lay a new sheet, and start again.")
+                (x, y), first = last.following, last.first
         slots = [job.slot for job in jobs] or [self.config.row - 1]
         if min(slots) < 0:
             raise NotStarted("A coupon's place in the row cannot be negative.")
@@ -182,9 +190,9 @@ class GrblDriver(Driver[GrblConfig]):
         if not work_area.holds((x + width, y + height)):
             raise NotStarted(f"A row of {width:g} by {height:g} mm would leave the work area. Move the head.")
         column = max(self.config.row, max(slots) + 1) * self._pitch[0]
-        places = (x, y + self._pitch[1]), (x + column, first_y)
+        places = (x, y + self._pitch[1]), (x + column, first[1])
         free = (at for at in places if work_area.holds((at[0] + column - self.config.coupon.gap, at[1] + height)))
-        return _Row(WorkArea(x=(x, x + width), y=(y, y + height)), next(free, None), first_y)
+        return _Row(WorkArea(x=(x, x + width), y=(y, y + height)), next(free, None), first)
 
     def _outside(self, head: Point) -> str:
         area = self.config.work_area

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from dialin.drivers.errors import LinkError, MachineFault
-from dialin.drivers.serial.port import Port, PortConfig, after
+from dialin.drivers.serial.port import Port, PortConfig, Trace, after
 from dialin.drivers.serial.toolpath import Point
 
 POLL_S = 0.2  # GRBL asks for at most five status requests a second
 _HOLD_S = 1.0  # the longest wait for the head to come to rest before the reset
 _RESET = "\x18"
+_NO_OVERRIDES = b"\x90\x99"  # feed and power back to 100%
+_RESTING = {"Idle", "Alarm", "Check", "Sleep", "Hold:0", "Door:0", "Door:1"}
 _BANNER = re.compile(r"Grbl\w* \d")
 _NUMBER = r"(-?[0-9]{1,9}\.[0-9]+)"
 _STATUS = re.compile(rf"<(\w+)(:\d)?\|([MW])Pos:{_NUMBER},{_NUMBER}[,|>]")
@@ -46,18 +47,12 @@ class Status:
     def parse(cls, line: str) -> "Status | None":
         if not (match := _STATUS.match(line)):
             return None
-        resting = match[1] in ("Idle", "Alarm", "Check", "Sleep") or match[1] + (match[2] or "") in (
-            "Hold:0",
-            "Door:0",
-            "Door:1",
-        )
+        resting = match[1] + (match[2] or "") in _RESTING
         return cls(match[1], resting, (float(match[4]), float(match[5])), match[3] == "W")
 
 
 class GrblLink:
-    def __init__(
-        self, config: PortConfig, trace: Callable[[Literal["sent", "received"], str], None], lost: Callable[[str], None]
-    ) -> None:
+    def __init__(self, config: PortConfig, trace: Trace, lost: Callable[[str], None]) -> None:
         self.port = Port(config, trace, self._watch, lost)
         self._config = config
         self._expect_banner = True
@@ -82,7 +77,7 @@ class GrblLink:
             while after(0) < until:
                 self.port.send("?")
                 if await lines.find(Status.parse, 2 * POLL_S):
-                    self._expect_banner = False
+                    self._expect_banner, self._alarm = False, ""
                     return
         raise self.port.unanswered("GRBL 1.1", self._alarm or "After a limit alarm, GRBL is silent until it is reset.")
 
@@ -103,6 +98,8 @@ class GrblLink:
 
     async def send(self, command: str, dwell_s: float = 0) -> list[str]:
         """Send one line, never twice, and return what came before its `ok`. GRBL runs on after an error otherwise."""
+        if self._alarm:  # it may have come right behind the last `ok`
+            raise MachineFault(self._alarm)
         self._talking = True
         try:
             with self.port.listen() as lines:
@@ -126,10 +123,14 @@ class GrblLink:
             self._talking = False
         raise LinkError(f"The laser did not acknowledge {command} within {patience:g} s.")
 
+    def clear_overrides(self) -> None:
+        """Another sender may have left them set, and they would scale every F and S without a word."""
+        self.port.write(_NO_OVERRIDES)
+
     async def settings(self) -> dict[int, float]:
         """From `$$`. `$G` is no read-back: it echoes numbers that the machine will silently cap."""
         found = {int(m[1]): float(m[2]) for line in await self.send("$$") if (m := _SETTING.fullmatch(line))}
-        if missing := {13, 30, 32, 110, 111, 130, 131} - found.keys():
+        if missing := {13, 22, 30, 32, 110, 111, 130, 131} - found.keys():
             raise LinkError(f"The laser's settings came without ${min(missing)}.")
         return found
 

@@ -50,6 +50,7 @@ class LinesDriver(Driver[LinesConfig]):
         self._turn = asyncio.Lock()
         self._quiet_until = 0.0
         self._heard_at = 0.0
+        self._unasked_at: float | None = None  # when a report last came by itself
         self._greeted = False
         self._fault: str | None = None
         self._run = _Run()
@@ -70,6 +71,8 @@ class LinesDriver(Driver[LinesConfig]):
     def _watch(self, line: str) -> None:
         config, run = self.config, self._run
         self._heard_at = after(0)
+        if _matches(config.report_mark, line) and not self._turn.locked():
+            self._unasked_at = self._heard_at
         if _matches(config.restarted, line):
             self._fault = None
             if self._greeted:
@@ -92,7 +95,7 @@ class LinesDriver(Driver[LinesConfig]):
                     run.counts[name] += 1
 
     async def connect(self) -> None:
-        self._greeted, self._fault = False, None
+        self._greeted, self._fault, self._unasked_at = False, None, None
         await self._port.open()
         until = after(0.8 * self.config.connect_timeout_s - self.config.timeout_s)
         while not self._greeted:  # opening the port restarts some boards, which are deaf while they boot
@@ -123,7 +126,8 @@ class LinesDriver(Driver[LinesConfig]):
         if problem := await self._unready():
             raise NotApplied(problem)
         settings = self.config.settings
-        commands = [command for command in self.config.write if placeholders([command.send]) & values.keys()]
+        named = [(command, placeholders([command.send])) for command in self.config.write]
+        commands = [command for command, names in named if not names or names & values.keys()]
         others = placeholders(command.send for command in commands) - values.keys()
         if unknown := others - self.capabilities.readable:
             raise NotApplied(f"Nothing was sent: the same command sets {min(unknown)}, whose value is not known.")
@@ -147,6 +151,8 @@ class LinesDriver(Driver[LinesConfig]):
             await self._command(command, NotStarted)
         if problem := await self._unready() or await self._silenced():
             raise NotStarted(problem)
+        if not self.config.status:
+            await self._probe()  # a refusal that is still on its way must not be taken for the start's
         self._run = _Run()
 
     async def start(self, jobs: Sequence[Job]) -> None:
@@ -202,9 +208,10 @@ class LinesDriver(Driver[LinesConfig]):
         """A device may answer every command although a fault, which we never heard of, has ended its reports."""
         if not (status := self.config.status) or not status.every_s:
             return None
+        if self._unasked_at and after(0) - self._unasked_at < 1.5 * status.every_s:
+            return None
         with self._port.listen() as lines:
-            report = self.config.report_begins or status.idle
-            if await lines.find(report.search, 2 * status.every_s + self.config.timeout_s):
+            if await lines.find(partial(_matches, self.config.report_mark), 2 * status.every_s + self.config.timeout_s):
                 return None
         return "The machine has stopped reporting by itself, as it does after a fault. Check it and restart it."
 

@@ -90,7 +90,7 @@ class Status(Table):
 class LinesConfig(PortConfig):
     settings: Mapping[str, LineSetting] = {}
     line_end: Literal["\n", "\r\n", "\r"] = "\n"
-    write: tuple[Command, ...] = ()
+    write: tuple[Command, ...] = Field((), description="Sent in order, to push the settings.")
     prepare: tuple[Command, ...] = Field((), description="Sent before each start.")
     start: Command | None = None
     stop: Command | None = None
@@ -112,6 +112,11 @@ class LinesConfig(PortConfig):
         if not self.probe:
             raise ValueError("nothing shows that the device is there: give [machine.status], or a setting's `query`")
         return self
+
+    @property
+    def report_mark(self) -> Pattern | None:
+        """A line that each report of an idle device has once."""
+        return self.report_begins or (self.status.idle if self.status else None)
 
     @property
     def probe(self) -> tuple[str, list[Pattern]] | None:

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from dialin.drivers.config import Limits, Recipe, Value
 from dialin.drivers.errors import ProfileError
-from dialin.drivers.serial.gcode import Source, bare_lines
+from dialin.drivers.serial.gcode import MOST_LINES, Source, bare_lines
 from dialin.drivers.serial.marlin_link import LONGEST_COMMAND
 from dialin.drivers.serial.port import PortConfig
 from dialin.drivers.serial.template import TextSetting, decimal, fill, one_line, require_placeholders
@@ -31,15 +31,16 @@ class Kind:
 
 
 KINDS = {
-    "hotend": Kind("M104", "S", 0, (0, 500), "M105", rf"\bT0?: ?{_NUMBER} ?/ ?{_NUMBER}", "M109", "RBF"),
-    "bed": Kind("M140", "S", 0, (0, 200), "M105", rf"\bB: ?{_NUMBER} ?/ ?{_NUMBER}", "M190", "R"),
+    "hotend": Kind("M104", "S", 0, (0, 500), "M105", rf"\bT0?: ?{_NUMBER} ?/ ?{_NUMBER}", "M109", "RBFI"),
+    "bed": Kind("M140", "S", 0, (0, 200), "M105", rf"\bB: ?{_NUMBER} ?/ ?{_NUMBER}", "M190", "RI"),
     "speed": Kind("M220", "S", 0, (10, 999), "M220", rf"FR: ?{_NUMBER}%", rivals="BR"),
     "flow": Kind("M221", "S", 0, (10, 999), "M221", rf"Flow: ?{_NUMBER}%", rivals="R"),
     "linear_advance": Kind("M900", "K", 2, (0, 10), "M900", rf"(?:Advance K=|M900 K){_NUMBER}"),
     "acceleration": Kind("M204", "P", 0, (1, 100_000), "M204", rf"(?:M204|Acceleration:).* P{_NUMBER}", rivals="S"),
     "retraction": Kind("M207", "S", 2, (0, 20), "M207", rf"M207 S{_NUMBER}"),
-    "fan": Kind("M106", "S", 0, (0, 100)),  # never queried: a bare M106 is full speed
+    "fan": Kind("M106", "S", 0, (0, 100), rivals="I"),  # never queried: a bare M106 is full speed
 }
+_STANDBY = 175  # °C; up to here, a file is only warming the nozzle, such as for probing the bed
 _COMMAND = re.compile(r"([GMT])0*([0-9]{1,4}(?:\.[0-9]+)?)(?![0-9])(.*)")
 _ARGUMENT = re.compile(r"([A-Z]) *([^A-Z ]*)")
 _DROPPED = {"M117", "M118", "M75", "M77", "M113"}  # free text, and what the driver itself relies on
@@ -87,7 +88,10 @@ class Part(Source):
 
     @cached_property
     def program(self) -> list[str]:
-        return self.lines + bare_lines(self.layer) * self.layers + bare_lines(self.end)
+        layer = bare_lines(self.layer)
+        if len(layer) * self.layers > MOST_LINES:
+            raise ValueError(f"the layers have more than {MOST_LINES:,} lines in all")
+        return self.lines + layer * self.layers + bare_lines(self.end)
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -115,6 +119,8 @@ class MarlinConfig(PortConfig):
             raise ValueError("two settings are of the same kind")
         filled = [name for name, setting in self.settings.items() if setting.kind == "template"]
         require_placeholders(self.part.program, filled, "the part's G-code")
+        if "fan" in kinds and not self._given("M106") and self.codes & {"M106", "M107"}:
+            raise ValueError("fan would have no effect, as the G-code only switches it off: slice with cooling on")
         if "G10" not in self.codes and "retraction" in kinds:
             raise ValueError("retraction would have no effect: slice the part with firmware retraction (G10 and G11)")
         return self
@@ -122,6 +128,21 @@ class MarlinConfig(PortConfig):
     @cached_property
     def codes(self) -> set[str]:
         return {_split(line)[0] for line in self.part.program if "{" not in line}
+
+    def _given(self, code: str) -> float:
+        """The first number above 0 that the G-code itself gives to a heater's or the fan's command."""
+        commands = (_split(line) for line in self.part.program if line[0] in "Mm" and "{" not in line)
+        levels = (_level(dict(_ARGUMENT.findall(arguments)), code) for found, arguments in commands if found == code)
+        return next(filter(None, levels), 0)
+
+    @cached_property
+    def _own_temperatures(self) -> dict[str, float]:
+        return {kind: self._given(KINDS[kind].wait) for kind in ("bed", "hotend")}
+
+    def temperatures(self, recipe: Recipe) -> dict[str, int]:
+        """What each heater must reach before the start: the recipe's value, or else the G-code's own."""
+        tuned = {kind: float(recipe[name]) for kind in ("bed", "hotend") if (name := self.named(kind))}
+        return {kind: round(degrees) for kind, degrees in (self._own_temperatures | tuned).items() if degrees}
 
     def named(self, kind: str) -> str | None:
         return next((name for name, setting in self.settings.items() if setting.kind == kind), None)
@@ -163,12 +184,22 @@ class MarlinConfig(PortConfig):
                 yield code + arguments
 
 
+def _other_unit(given: Mapping[str, str], code: str) -> bool:
+    """Whether a command is for a second extruder or fan."""
+    return code != "M204" and bool(given.get("P" if code == "M106" else "T", "").strip("0"))
+
+
+def _level(given: Mapping[str, str], code: str) -> float | None:
+    """The temperature or fan speed that a command gives to the first unit."""
+    text = given.get("S", given.get("R", "255" if code == "M106" else ""))
+    return float(text) if re.fullmatch(_NUMBER, text) and not _other_unit(given, code) else None
+
+
 def _overruled(code: str, arguments: str, kind: Kind, word: str) -> str:
     given = dict(_ARGUMENT.findall(arguments))
-    switches = bool(kind.wait) or code == "M106"
-    off = switches and re.fullmatch(r"0*\.?0+\.?", given.get("S", given.get("R", "")))
-    other_unit = code != "M204" and given.get("P" if code == "M106" else "T", "").strip("0")
-    if off or other_unit:
+    level = _level(given, code) if kind.wait or code == "M106" else None
+    standby = kind is KINDS["hotend"] and level is not None and level <= _STANDBY < float(word[1:])
+    if level == 0 or standby or _other_unit(given, code):
         return code + arguments
     if code == "M204" and "S" in given:
         given.setdefault("T", given["S"])  # S stands for both printing and travel

@@ -11,17 +11,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from operator import xor
-from typing import Literal
 
 from dialin.drivers.errors import LinkError
-from dialin.drivers.serial.port import Listener, Port, PortConfig, after
+from dialin.drivers.serial.port import Listener, Port, PortConfig, Trace, after
 
 LONGEST_COMMAND = 95 - len("N99999999 *255")
 _TRIES = 3
 _RESENDS = 10
 _SILENT_MOVE_S = 300.0  # how long a move may take on a printer that was built without `busy` messages
 _MARKER = "dialin-"
-_SLOW = re.compile(r"G\d|T\d|M(0|1|109|190|191|400|600)\b")
 _HEATING = re.compile(r"M(109|190|191)\b")
 _TEMPERATURE = re.compile(r"[TB]\d?: ?-?\d")
 _RESEND = re.compile(r"(?:Resend|rs)[: ]+N?([0-9]{1,9})")
@@ -42,7 +40,7 @@ class MarlinLink:
     def __init__(
         self,
         config: PortConfig,
-        trace: Callable[[Literal["sent", "received"], str], None],
+        trace: Trace,
         lost: Callable[[str], None],
         watch: Callable[[str], None],
     ) -> None:
@@ -50,6 +48,7 @@ class MarlinLink:
         self._config, self._also_watch = config, watch
         self._turn = asyncio.Lock()
         self._number = 0
+        self._previous = ""
         self._in_step = False
         self._greeted = False
         self._halting = False
@@ -84,27 +83,30 @@ class MarlinLink:
         if not (self._turn.locked() or self._halting):
             await self.send("M105")
 
-    async def send(self, command: str) -> list[str]:
-        """Have `command` run exactly once. Returns the replies up to its `ok`, unless they were lost."""
+    async def send(self, command: str, slow: bool = False) -> list[str]:
+        """Have `command` run exactly once. Returns the replies up to its `ok`, unless they were lost.
+
+        It is `slow` if it may wait for a heater or for moves, as almost any command of a print may.
+        """
         async with self._turn:
             if not self._in_step:
                 await self._begin()
             self._in_step = False  # stays so if this is cancelled
             self._number += 1
-            replies = await self._exchange(self._number, command)
-            self._in_step = not self._halting
+            replies = await self._exchange(self._number, command, self._move_silence_s if slow else 0)
+            self._in_step, self._previous = not self._halting, command
             return replies
 
     async def _begin(self) -> None:
         with self.port.listen() as lines:
             await self._settle(lines, "", self._config.timeout_s)
         await self._exchange(0, "M110 N0")
-        self._number = 1
+        self._number, self._previous = 1, "M113"
         keepalive = re.search(r"M113 S([1-9][0-9]?)\b", " ".join(await self._exchange(1, "M113")))
         self._move_silence_s = int(keepalive[1]) if keepalive else _SILENT_MOVE_S
 
-    async def _exchange(self, number: int, command: str) -> list[str]:
-        patience = self._config.timeout_s + (self._move_silence_s if _SLOW.match(command) else 0)
+    async def _exchange(self, number: int, command: str, silence_s: float = 0) -> list[str]:
+        patience = self._config.timeout_s + silence_s
         unanswered = False
         with self.port.listen() as lines:
             for _ in range(_RESENDS):
@@ -126,7 +128,11 @@ class MarlinLink:
                 if wanted and number and wanted[-1] != number:
                     if wanted[-1] == number + 1:
                         return []
-                    raise LinkError(f"The printer asked for line {wanted[-1]} after line {number}: it has lost count.")
+                    if not 0 < wanted[-1] == number - 1 == self._number - 1:
+                        raise LinkError(f"The printer has lost count: after line {number} it asked for {wanted[-1]}.")
+                    # The line before lost its N on the way, and got the `ok` of an unknown command.
+                    await self._exchange(number - 1, self._previous, self._move_silence_s)
+                    lines.lines.clear()
                 if not wanted and (unanswered or any(map(_is_ok, replies))):
                     return replies  # newer builds drop the repeat of a line that they have run, without a word
                 unanswered = not wanted  # the line or its `ok` was lost; the number keeps it from running twice

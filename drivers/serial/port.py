@@ -17,15 +17,19 @@ from dialin.drivers.config import DriverConfig
 from dialin.drivers.errors import LinkError, MachineError
 
 _LONGEST_LINE = 4096  # bytes; more without a line end is noise
-_WRITE_S = 0.05  # one short line is in flight at a time, so the system takes it at once unless the port is stuck
+# One short line is in flight at a time, so a write blocks only on a stuck port. Any shorter, and a busy computer would
+# trip it: pyserial raises if the time has passed, even when all was written.
+_WRITE_S = 1.0
 _GARBLED = "\N{REPLACEMENT CHARACTER}"
+
+Trace = Callable[[Literal["sent", "received"], str], None]
 
 
 def tcp_address(port: str) -> tuple[str, int] | None:
     if "://" not in port:
         return None
     address = urlsplit(port)
-    if address.scheme != "tcp" or not address.hostname or not address.port:
+    if address.scheme != "tcp" or not address.hostname or not address.port or "@" in port:
         raise ValueError("a network address looks like tcp://192.168.1.50:23")
     return address.hostname, address.port
 
@@ -54,7 +58,7 @@ class Listener:
 
     async def next(self, until: float) -> str | None:
         """The next line, or None once the event loop's clock has reached `until`."""
-        if not self.lines:
+        if not self.lines and after(0) < until:
             self.arrived.clear()
             timer = asyncio.get_running_loop().call_at(until, self.arrived.set)
             try:
@@ -124,7 +128,7 @@ class Port:
     def __init__(
         self,
         config: PortConfig,
-        trace: Callable[[Literal["sent", "received"], str], None],
+        trace: Trace,
         watch: Callable[[str], None],
         on_lost: Callable[[str], None],
         line_end: bytes = b"\n",
@@ -146,7 +150,7 @@ class Port:
 
         def received(data: bytes) -> None:
             if opening is self._opening:
-                self._split(data)
+                self.feed(data)
 
         def lost() -> None:
             if opening is self._opening:
@@ -179,12 +183,15 @@ class Port:
             await asyncio.shield(self._closing)
 
     def send(self, text: str) -> None:
+        self.write(text.encode("ascii"))
+
+    def write(self, data: bytes) -> None:
         """At once and whole: there is no await in which a cancellation could cut a line in two."""
         if self._wire is None:
             raise LinkError(f"{self._config.port} is not open.")
-        self._trace("sent", text)
+        self._trace("sent", data.decode("ascii", "backslashreplace"))
         try:
-            self._wire.write(text.encode("ascii"))
+            self._wire.write(data)
         except OSError as error:
             raise LinkError(f"Cannot write to {self._config.port}: {error}. Check the cable and the power.") from None
 
@@ -214,12 +221,13 @@ class Port:
             return LinkError(f"{where} does not answer like {expected}: it said {heard[:80]!r}. Check the port.")
         return LinkError(f"{where} does not answer. Check the power and the port.{baud} {hint}".rstrip())
 
-    def _split(self, data: bytes) -> None:
+    def feed(self, data: bytes) -> None:
+        """Take bytes as they came off the wire."""
         *lines, self._partial = (self._partial + data).split(self._line_end)
         if len(self._partial) > _LONGEST_LINE:
             self._partial = _GARBLED.encode()
         for raw in lines:
-            if line := raw.decode("utf-8", "replace").strip(" \t\r\n"):
+            if line := raw.decode("utf-8", "replace").strip(" \t\r\n") if len(raw) <= _LONGEST_LINE else _GARBLED:
                 self._trace("received", line)
                 self._watch(line)
                 self._noise = not intact(line)

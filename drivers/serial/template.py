@@ -15,7 +15,7 @@ _LARGEST = 1e12
 
 def one_line(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
-        raise ValueError(f"{text!r} must be one line of plain ASCII")
+        raise ValueError(f"{text[:80]!r} must be one line of plain ASCII")
     return text
 
 

@@ -52,7 +52,8 @@ class Move:
 
     def line(self, corner: Point) -> str:
         """Every word is stated on every line, so that no line depends on the modes left by another."""
-        line = f"{self.motion}X{decimal(corner[0] + self.end[0], 3)}Y{decimal(corner[1] + self.end[1], 3)}"
+        x, y = (decimal(round(origin, 3) + place, 3) for origin, place in zip(corner, self.end, strict=True))
+        line = f"{self.motion}X{x}Y{y}"
         if self.to_centre:
             line += f"I{decimal(self.to_centre[0], 3)}J{decimal(self.to_centre[1], 3)}"
         return line if self.motion == "G0" else f"{line}S{decimal(self.power, 3)}F{decimal(self.feed, 3)}"
@@ -74,7 +75,7 @@ class _Reader:
             if letter in "GM":
                 commands.append(f"{letter}{number:g}")
             elif letter in "XYIJSFP" and letter not in numbers:
-                numbers[letter] = number
+                numbers[letter] = round(number, 3)  # as sent: a tiny arc that rounds to nothing is a full circle
             else:
                 raise ValueError(f"{letter} is not allowed here: a coupon may use X, Y, I, J, S, F and P, once a line")
         if min(numbers.get(letter, 0) for letter in "SFP") < 0:
@@ -99,7 +100,7 @@ class _Reader:
     def _move(self, numbers: dict[str, float]) -> Move:
         x, y = start = self.last.end
         if self.relative:
-            end = x + numbers.get("X", 0), y + numbers.get("Y", 0)
+            end = round(x + numbers.get("X", 0), 3), round(y + numbers.get("Y", 0), 3)
         else:
             end = numbers.get("X", x), numbers.get("Y", y)
         to_centre = None
@@ -121,7 +122,7 @@ def read(lines: Iterable[str]) -> list[Step]:
         try:
             steps.extend(reader.steps(line))
         except ValueError as error:
-            raise ValueError(f"in {line!r}: {error}") from None
+            raise ValueError(f"in {line[:80]!r}: {error}") from None
     first = next((step for step in steps if isinstance(step, Move)), None)
     return steps if first and first.motion == "G0" else [Move("G0", (0, 0), (0, 0)), *steps]
 

@@ -58,6 +58,7 @@ class Grbl(Firmware[GrblConfig]):
         self._target = self._origin = self.position
         self._motion, self._spindle, self._air, self._relative = "G0", "M5", False, False
         self._power = self._feed = 0.0
+        self.overrides = {"feed": 1.0, "power": 1.0}
         self._moving: Segment | None = None
         self._line, self._waiting = "", 0
         self._lines: asyncio.Queue[str] = asyncio.Queue()
@@ -87,6 +88,8 @@ class Grbl(Firmware[GrblConfig]):
             elif byte in (ord("!"), 0x84):
                 self.stops += 1
                 self._hold("Hold" if byte == ord("!") else "Door")
+            elif byte in (0x90, 0x99):
+                self.overrides["feed" if byte == 0x90 else "power"] = 1
             elif byte == ord("~"):
                 if self.state in ("Hold:0", "Door:0"):
                     self.state = "Run" if self._moving else "Idle"
@@ -211,7 +214,8 @@ class Grbl(Firmware[GrblConfig]):
         )
         rapid, fastest = self._motion == "G0", min(self.setting(110), self.setting(111))
         lit = self._spindle != "M5" and not (rapid and self.eeprom[32])
-        power, feed = min(self._power, self.setting(30)) if lit else 0, fastest if rapid else min(self._feed, fastest)
+        power = min(self._power * self.overrides["power"], self.setting(30)) if lit else 0
+        feed = fastest if rapid else min(self._feed * self.overrides["feed"], fastest)
         await self._planner.put(Segment(self._target, (x, y), power, feed, self._air))
         self._target = x, y
         if self.state == "Idle":

@@ -152,7 +152,8 @@ class Marlin(Firmware[MarlinConfig]):
                 return ["?K value out of range (0-10)."]
             self.values[code] = self._landed(value)
         elif code in ("M106", "M107"):
-            self.values["M106"] = numbers.get("S", 255) if code == "M106" else 0
+            if not numbers.get("P"):  # only the first fan cools the part
+                self.values["M106"] = numbers.get("S", 255) if code == "M106" else 0
         elif code in ("G90", "G91"):
             self._relative = code == "G91"
         elif code == "M75":

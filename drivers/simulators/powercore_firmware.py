@@ -25,7 +25,7 @@ class Powercore(Firmware[LinesConfig]):
 
     def boot(self) -> None:
         self.discharges, self.duty, self.hertz, self.volts = 0.0, 0.10, 10000, 80
-        self.running = self._latched = False
+        self.running = self._latched = self.finding_edge = False
         self._partial = b""
         self.spawn(self._report_when_idle())
         self.say("Voltage table:", "64 V 12", "80 V 57", "100 V 109", "Setup complete")
@@ -60,16 +60,19 @@ class Powercore(Firmware[LinesConfig]):
 
     def _report(self) -> None:
         measured = self._part.measurements if self._part and self.running else {}
-        self.say(
-            "FIRMWARE_VERSION 1.1.0-beta (simulated)",
-            "STATE OPERATING: FAULT NONE" if self.running else "STATE IDLE",
+        cutting = [
+            f"AVG_DISCHARGE_CURRENT:{measured.get('current', 0):.2f} A",
+            f"AVG_DISCHARGE_SUCCESS_RATE:{measured.get('good_sparks', 0):.0f}%",
             f"Discharges Requested:{self.discharges:.0f}" if self.discharges else "Infinite Discharges Requested",
             f"Machining Duty Cycle:{self.duty:.3f}",
             f"Machining Frequency:{self.hertz} Hz",
             f"Initiation Voltage:{self.volts} V",
-            f"AVG_DISCHARGE_CURRENT:{measured.get('current', 0):.2f} A",
-            f"AVG_DISCHARGE_SUCCESS_RATE:{measured.get('good_sparks', 0):.0f}%",
-            "-" * 20,
+            "-" * 32,
+        ]
+        self.say(
+            "FIRMWARE_VERSION 1.1.0-beta (simulated)",
+            *(["STATE OPERATING: FAULT NONE"] if self.running else ["STATE IDLE", "FAULT NONE"]),
+            *(["NO EDGE DETECTED YET"] if self.finding_edge else cutting),
         )
 
     def receive(self, data: bytes) -> None:
@@ -81,15 +84,18 @@ class Powercore(Firmware[LinesConfig]):
             elif command == "SET_ALL_PARAMETERS":
                 self.say(*self._set(arguments))
             elif command == "EDM_ISOFREQUENCY_MODE":
+                self.finding_edge = False
                 self.say("EDM_ISOFREQUENCY_MODE entered")
+            elif command == "EDGE_DETECTION_MODE":
+                self.finding_edge = True
             elif command == "RESET_DEVICE":  # no stop: with the pin still high it cuts again, at its defaults
                 was_cutting = self.running
                 self.cancel_tasks()
                 self.boot()
                 if was_cutting:
                     self.press_start()
-            elif command and command != "EDGE_DETECTION_MODE":
-                self.say("ERROR: Unknown command")
+            else:
+                self.say("ERROR: Unknown command", "Accepted commands:", "  SEND_TELEMETRY")
 
     def _set(self, arguments: list[str]) -> list[str]:
         try:

@@ -1,10 +1,11 @@
 import pytest
 from serial_machines import simulated
+from text_device import oven
 
 from dialin.drivers.contract import DriverContract
 
 
-class TestShippedProfile(DriverContract):
-    @pytest.fixture(params=["laser", "fdm", "edm"])
+class TestSerialDrivers(DriverContract):
+    @pytest.fixture(params=["laser", "fdm", "edm", "oven"])
     def setup(self, request):
-        return simulated(request.param)
+        return oven() if request.param == "oven" else simulated(request.param)
