@@ -21,11 +21,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
+from pairing import client_for
 
 from dialin.controller.profiles.loading import load, shipped
 from dialin.controller.simulation.demo import demonstrating
 
 PATIENCE_S = 240  # the first compile, on a busy machine
+_OF_THE_MACHINE = ("arm", "disarm", "stop", "frame", "start", "steps", "campaigns")
 
 
 def journal(data, kind=None):
@@ -37,13 +39,13 @@ def journal(data, kind=None):
 
 
 class Tablet:
-    """Works the first machine of the service at `address`."""
+    """Works one machine of the service at `address`: by default the first."""
 
-    def __init__(self, address):
+    def __init__(self, address, machine=None, http=None):
         self.address = address
-        self.http = httpx.Client(base_url=address, timeout=PATIENCE_S, trust_env=False)
-        state = self.http.get("/api/machines").json()[0]
-        self.machine, self.campaign = f"/api/machines/{state['id']}", f"/api/campaigns/{state['campaign']['id']}"
+        self.http = http or httpx.Client(base_url=address, timeout=PATIENCE_S, trust_env=False)
+        self.machine = f"/api/machines/{machine or self.http.get('/api/machines').json()[0]['id']}"
+        self.campaign = f"/api/campaigns/{self.state()['campaign']['id']}"
 
     def close(self):
         self.http.close()
@@ -55,7 +57,7 @@ class Tablet:
         return self.http.get(f"{self.campaign}/{what}").raise_for_status().json()
 
     def post(self, action, /, **body):
-        owner = self.campaign if action in ("answers", "undo", "finish", "resume") else self.machine
+        owner = self.machine if action in _OF_THE_MACHINE else self.campaign
         return self.http.post(f"{owner}/{action}", json=body)
 
     def tap(self, action, /, **body):
@@ -102,7 +104,7 @@ class Tablet:
 
 class Served(Tablet):
     def __init__(self, demo, data, loop):
-        super().__init__(demo.address)
+        super().__init__(demo.address, http=client_for(demo.address, Path(data), "engineer", timeout=PATIENCE_S))
         self.simulator, self.profile, self.data, self._loop = demo.simulator, demo.profile, data, loop
 
     def call(self, coroutine):
@@ -114,13 +116,13 @@ class Served(Tablet):
 
 
 @contextmanager
-def serve(data, profile="lpbf", *, port=0, seed=0, speed=math.inf):
+def serve(data, profile="lpbf", *, port=0, seed=0, speed=math.inf, **options):
     """`profile` is the name of a shipped one, or a path. At `speed` 1, a part takes a few seconds."""
     loaded = load(shipped().get(profile, profile))
     started, ended = Future(), Future()
 
     async def main():
-        async with demonstrating(loaded, Path(data), port, seed, speed) as demo:
+        async with demonstrating(loaded, Path(data), port, seed, speed, **options) as demo:
             ending = asyncio.Event()
             started.set_result((demo, asyncio.get_running_loop(), ending))
             await ending.wait()

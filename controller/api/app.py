@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 
 from dialin.controller.access.gate import Gate
 from dialin.controller.access.roles import VIEWER
-from dialin.controller.api import access, campaigns, health, machines, parts, problems
+from dialin.controller.api import access, campaigns, health, machines, parts, problems, review, setup
 from dialin.controller.api.guard import Guard, require_role
 from dialin.controller.service.service import Service
 
@@ -18,6 +18,8 @@ ROUTERS = (
     machines.router,
     campaigns.router,
     parts.router,
+    setup.router,
+    review.router,
     access.router,
     health.router,
 )

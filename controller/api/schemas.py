@@ -1,58 +1,28 @@
 """What the HTTP API takes and gives.
 
-    GET  /api/machines                              -> list[MachineState]
-    GET  /api/machines/{machine}                    -> MachineState
-    GET  /api/machines/{machine}/events             server-sent events: each unnamed event is a whole MachineState,
-                                                    sent at once, on every change, and at least every 5 s
-    POST /api/machines/{machine}/arm                -> MachineState
-    POST /api/machines/{machine}/disarm             -> MachineState
-    POST /api/machines/{machine}/stop               -> MachineState    never refused; also disarms
-    POST /api/machines/{machine}/frame              RoundRequest -> MachineState
-    POST /api/machines/{machine}/start              RoundRequest -> MachineState
-    POST /api/machines/{machine}/steps              StepReply -> MachineState
-    POST /api/campaigns/{campaign}/answers          AnswerRequest -> MachineState
-    POST /api/campaigns/{campaign}/undo             UndoRequest -> MachineState
-    POST /api/campaigns/{campaign}/finish           -> MachineState    puts the production settings back
-    POST /api/campaigns/{campaign}/pause            -> MachineState    so does this
-    POST /api/campaigns/{campaign}/resume           -> MachineState    takes the machine, pausing whichever had it
-    POST /api/campaigns/{campaign}/replan           -> MachineState    leaves unstarted parts, a plate's sets or the check
-    POST /api/campaigns/{campaign}/conditions       ConditionsRequest -> MachineState
-    POST /api/campaigns/{campaign}/notes            NoteRequest -> MachineState
-    GET  /api/campaigns/{campaign}/plan             -> Plan            the round with its recipes: not blind
-    POST /api/parts/{part}/recipe                   RecipeRequest -> Plan      edits a planned part
-    GET  /api/parts/{part}                          -> PartHistory
-    POST /api/parts/{part}                          Amendment -> PartHistory   actual values, lab numbers, void, note
-    GET  /api/parts/{part}/picture                  an image, for an <img>
-
-    GET  /api/presets                               -> list[Preset]
-    POST /api/machines                              NewMachine -> MachineState     a hand-set machine, with no file
-    GET  /api/machines/{machine}/campaigns          -> list[CampaignSummary]
-    POST /api/machines/{machine}/campaigns          NewCampaign -> MachineState    it takes the machine
-    GET  /api/campaigns/{campaign}                  -> CampaignDetail
-    POST /api/campaigns/{campaign}/job              JobRequest -> CampaignDetail   bounds, settings, limits
-    POST /api/campaigns/{campaign}/grid             Grid -> MachineState           a test grid that is already cut
-    POST /api/campaigns/{campaign}/retract          RetractRequest -> MachineState takes back an import or grid
-    POST /api/campaigns/{campaign}/check            CheckRequest -> MachineState   begins the blind check
-    POST /api/campaigns/{campaign}/adopt            AdoptRequest -> MachineState
-
-    GET  /api/campaigns/{campaign}/recommendation   -> Recommendation  these three wait for the engine
-    GET  /api/campaigns/{campaign}/progress         -> Progress
-    GET  /api/campaigns/{campaign}/map?x=&y=&recipe=0   -> Map         x and y default to those that matter most
-    GET  /api/campaigns/{campaign}/history?limit=1000&offset=0&code=   -> History
-    GET  /api/campaigns/{campaign}/activity?limit=200&offset=0         -> Activity
-
 Every refusal is a `Problem`. Ids are opaque text. Sending the same answer, undo, start or step reply twice counts
 once and succeeds both times. The content security policy allows only files from the service: no inline script or style.
 """
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    StrictInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from dialin.controller.campaigns.definition import MAX_PARTS, MAX_PLATE, Job, Name, QuestionKind
 from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.records import Note, Purpose, Verdict
+from dialin.controller.errors import Invalid
 from dialin.controller.health.faults import Fault
+from dialin.controller.profiles.explaining import explain
 from dialin.controller.service.prompts import Kind, Reply
 from dialin.controller.service.situation import Action, Phase
 
@@ -64,6 +34,16 @@ NoteText = Annotated[str, Field(max_length=2000)]
 ProblemCode = Literal[
     "stale", "refused", "invalid", "not_found", "forbidden", "storage", "engine", "unpaired", "busy", "internal"
 ]
+
+
+def _explained(tables: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(tables)
+    except ValidationError as error:
+        raise Invalid(f"{explain(error, Job)}.") from error
+
+
+GivenJob = Annotated[Job, WrapValidator(_explained)]
 
 
 class Request(BaseModel):
@@ -169,7 +149,7 @@ class Grid(Request):
 class NewCampaign(Request):
     """`job` has the tables of a profile: take it from a preset or another campaign, and give it a new name."""
 
-    job: Job
+    job: GivenJob
     grid: Grid | None = None
 
 
@@ -178,7 +158,7 @@ class NewMachine(NewCampaign):
 
 
 class JobRequest(Request):
-    job: Job
+    job: GivenJob
     version: int = Field(description="The `version` that was edited, so that nobody's change is overwritten.")
 
 
@@ -516,7 +496,7 @@ class AnswerHistory(BaseModel):
 
 
 class History(BaseModel):
-    """The newest `limit` of each, after skipping the newest `offset`; oldest first. `code` keeps one part's alone."""
+    """The newest `limit` of each, after skipping `offset`; oldest first. `code` keeps those that begin so."""
 
     units: dict[str, str] = Field(description="Of each setting, outcome and condition.")
     parts: list[PartHistory]

@@ -1,25 +1,27 @@
-"""The service's state as the API shows it."""
+"""The present state of a machine or a campaign, as the API shows it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 
 from dialin.controller.api import schemas
+from dialin.controller.campaigns import checking, wording
 from dialin.controller.campaigns.answers import VERDICTS
-from dialin.controller.campaigns.campaign import Answer, Campaign, Part, Question, Round
-from dialin.controller.campaigns.definition import Definition
-from dialin.controller.campaigns.lifecycle import PartState
-from dialin.controller.inference.jobs import Recommended
+from dialin.controller.campaigns.campaign import Campaign, now
+from dialin.controller.campaigns.definition import Job, OutcomeTable
+from dialin.controller.campaigns.imports import GRID
+from dialin.controller.campaigns.lifecycle import RUN, PartState
+from dialin.controller.campaigns.things import Check, Part, Question, Round
 from dialin.controller.service.prompts import Prompt
 from dialin.controller.service.station import Station
 from dialin.models import Value
 
-_RUN = (PartState.MADE, PartState.FAILED, PartState.MISHAP)
-
 
 def machine_state(station: Station) -> schemas.MachineState:
     situation, campaign = station.situation, station.campaign
-    standing = campaign.standing
     question = campaign.open_question if situation.phase == "judging" else None
-    done, total = station.engine.progress
+    round = campaign.round if campaign.status == "running" else None
+    done, total = station.host.engine.progress
+    outlook = station.adviser(campaign).outlook
     return schemas.MachineState(
         id=station.profile.id,
         name=station.profile.name,
@@ -30,114 +32,185 @@ def machine_state(station: Station) -> schemas.MachineState:
         armed=situation.armed,
         phase=situation.phase,
         actions=situation.actions,
-        notice=station.notice,
+        notice=station.notice or station.misfit,
+        faults=station.host.faults.present,
         engine=schemas.Engine(ready=situation.engine_ready, done=done, total=total),
-        campaign=schemas.CampaignSummary(
-            id=campaign.id,
-            name=campaign.definition.campaign.name,
-            answers=len(standing),
-            parts=sum(part.state in _RUN for part in campaign.parts.values()),
-            last_answer=standing[-1].record.id if standing else None,
-        ),
-        round=_round(campaign.round) if campaign.round and not campaign.finished else None,
-        step=_step(campaign.definition, situation.prompt) if situation.prompt else None,
+        campaign=summary(campaign, wording.advice(outlook.chance_of_gain, True) if outlook and outlook.stop else None),
+        round=_round(station, round) if round and not round.abandoned else None,
+        step=_step(campaign, situation.prompt) if situation.prompt else None,
         question=_question(station, question) if question else None,
     )
 
 
-def recommendation(station: Station, campaign: Campaign, recommended: Recommended) -> schemas.Recommendation:
-    definition, at_hand = campaign.definition, campaign.at_hand
-    recipes = []
-    for recipe in recommended.recipes:
-        part = next((part for part in reversed(at_hand) if recipe in (part.planned, part.actual)), None)
-        settings = _settings(definition, recipe, definition.start)
-        recipes.append(schemas.RecommendedRecipe(settings=settings, part=_shown(station, part) if part else None))
-    start = _settings(definition, definition.start, None) if definition.start else None
-    return schemas.Recommendation(
-        answers=len(campaign.standing), criteria=recommended.criteria, recipes=recipes, start=start
+def summary(campaign: Campaign, advice: str | None = None) -> schemas.CampaignSummary:
+    job, standing = campaign.definition, campaign.standing
+    conditions = [
+        schemas.SettingValue(
+            name=name,
+            label=job.label(name),
+            value=value,
+            unit=job.conditions[name].unit,
+            choices=None,
+            step=None,
+            low=job.conditions[name].low,
+            high=job.conditions[name].high,
+            changed=False,
+        )
+        for name, value in campaign.conditions_at(now()).items()
+    ]
+    return schemas.CampaignSummary(
+        id=campaign.id,
+        name=campaign.name,
+        answers=len(standing),
+        parts=campaign.runs,
+        last_answer=standing[-1].record.id if standing else None,
+        status=campaign.status,
+        revision=campaign.entries,
+        opened=campaign.deeds[0].time,
+        conditions=conditions,
+        advice=advice,
+        check=_check(job, campaign.check) if campaign.check else None,
+        adopted=settings(job, campaign.adopted, job.start) if campaign.adopted else None,
     )
 
 
-def history(station: Station, campaign: Campaign) -> schemas.History:
-    definition = campaign.definition
-    return schemas.History(
-        units={name: table.unit for name, table in definition.outcomes.items()}
-        | {name: table.unit for name, table in definition.settings.items()},
-        parts=[
-            schemas.PartHistory(
-                **vars(_shown(station, part)),
-                status=part.state,
-                planned=part.planned,
-                actual=part.actual,
-                measurements=part.measurements,
-            )
-            for part in campaign.parts.values()
-            if part.state is not PartState.DROPPED
+def detail(station: Station, campaign: Campaign) -> schemas.CampaignDetail:
+    job, reported = campaign.definition, station.can.measurements
+    return schemas.CampaignDetail(
+        **vars(summary(campaign)),
+        machine=station.profile.id,
+        job=Job.model_construct(**job.tables()),
+        version=campaign.settings_version,
+        wired=list(station.profile.machine.settings),
+        outcomes=[outcome(job, name, reported) for name in dict.fromkeys([*job.outcomes, *reported])],
+        notes=campaign.notes,
+        imports=[
+            schemas.ImportSummary(**vars(batch) | {"parts": len(batch.parts)}) for batch in campaign.imports.values()
         ],
-        answers=[_answer(campaign, answer) for answer in campaign.answers.values()],
     )
+
+
+def plan(station: Station, campaign: Campaign) -> schemas.Plan:
+    job, round, parts = campaign.definition, campaign.round, []
+    before = station.last_recipe
+    for part in round.new if round and not round.abandoned else ():
+        if part.state is not PartState.DROPPED:
+            editable = part.state is PartState.PLANNED and not campaign.check
+            shown = settings(job, part.planned, before)
+            parts.append(schemas.PlannedPart(**vars(_round_part(part)), settings=shown, editable=editable))
+            before = part.planned
+    return schemas.Plan(parts=parts, shared=job.space.shared)
 
 
 def has_looks(part: Part) -> bool:
-    return part.state in (*_RUN, PartState.UNKNOWN)
+    return part.state in (*RUN, PartState.UNKNOWN) and part.source in (None, GRID)
 
 
-def _shown(station: Station, part: Part) -> schemas.ShownPart:
-    pictured, notes = station.workshop.look(part) if station.workshop and has_looks(part) else (False, None)
-    picture = f"/api/parts/{part.id}/picture" if pictured else None
-    return schemas.ShownPart(id=part.id, code=part.code, picture=picture, notes=notes)
+def shown(station: Station | None, part: Part, remembered: bool = False) -> schemas.ShownPart:
+    workshop = station and station.workshop
+    pictured, notes = workshop.look(part) if workshop and has_looks(part) else (False, None)
+    return schemas.ShownPart(
+        id=part.id,
+        code=part.code,
+        picture=f"/api/parts/{part.id}/picture" if pictured else None,
+        notes=notes,
+        round=part.round,
+        position=part.position or None,
+        remembered=remembered,
+    )
 
 
-def _settings(
-    definition: Definition, values: Mapping[str, Value], before: Mapping[str, Value] | None
-) -> list[schemas.SettingValue]:
+def settings(job: Job, values: Mapping[str, Value], before: Mapping[str, Value] | None) -> list[schemas.SettingValue]:
     return [
         schemas.SettingValue(
             name=name,
-            label=table.label or name.replace("_", " "),
+            label=job.label(name),
             value=values[name],
             unit=table.unit,
             choices=[*(table.choices or table.levels or [])] or None,
             step=table.spacing,
+            low=table.low,
+            high=table.high,
             changed=before is not None and before.get(name) != values[name],
         )
-        for name, table in definition.settings.items()
+        for name, table in job.settings.items()
         if name in values
     ]
 
 
-def _round(round: Round) -> schemas.Round:
-    parts = [schemas.RoundPart(id=p.id, code=p.code, status=p.state, position=p.position) for p in round.new]
-    return schemas.Round(id=round.ticket, parts=parts)
+def outcome(job: Job, name: str, reported: Collection[str]) -> schemas.OutcomeInfo:
+    table = job.outcomes.get(name, OutcomeTable())
+    return schemas.OutcomeInfo(
+        name=name,
+        label=job.label(name),
+        source="computed" if table.formula else "machine" if name in reported else "typed",
+        **table.model_dump(include={"unit", "goal", "low", "high"}),
+    )
 
 
-def _step(definition: Definition, prompt: Prompt) -> schemas.Step:
-    settings = _settings(definition, prompt.values, prompt.before)
+def _check(job: Job, check: Check) -> schemas.CheckResult:
+    score = checking.score(check, job)
+    done = checking.is_done(check)
+    return schemas.CheckResult(
+        done=done,
+        pairs=check.pairs,
+        judged=score.judged,
+        recipe=settings(job, check.recipe, check.against) if done else None,
+        wins=score.wins if done else None,
+        losses=score.losses if done else None,
+        verdict=score.verdict if done else None,
+        text=wording.check(score, check.pairs)
+        if done
+        else f"Blind check: {score.judged} of {check.pairs} pairs judged.",
+    )
+
+
+def _round_part(part: Part) -> schemas.RoundPart:
+    return schemas.RoundPart(id=part.id, code=part.code, status=part.state, position=part.position)
+
+
+def _round(station: Station, round: Round) -> schemas.Round:
+    rules, count = station.campaign.definition.campaign, len(round.new)
+    columns = math.ceil(math.sqrt(1.5 * count)) if rules.plate else station.can.row if station.can.row > 1 else count
+    return schemas.Round(
+        id=round.ticket,
+        parts=[_round_part(part) for part in round.new],
+        number=round.number,
+        columns=rules.columns or min(columns, count),
+        purpose=round.purpose,
+        outdated=round.outdated,
+    )
+
+
+def _step(campaign: Campaign, prompt: Prompt) -> schemas.Step:
+    job = campaign.definition
+    parts = [
+        schemas.StepPart(code=part.code, position=part.position, settings=settings(job, prompt.parts[part.code], None))
+        for part in campaign.in_state(PartState.SETTING)
+        if part.code in prompt.parts
+    ]
     return schemas.Step(
-        id=prompt.id, kind=prompt.kind, text=prompt.text, part=prompt.code, settings=settings, replies=prompt.replies
+        id=prompt.id,
+        kind=prompt.kind,
+        text=prompt.text,
+        part=prompt.code,
+        settings=settings(job, prompt.values, prompt.before),
+        parts=parts,
+        others=prompt.others,
+        replies=prompt.replies,
     )
 
 
 def _question(station: Station, question: Question) -> schemas.Question:
-    parts = [_shown(station, part) for part in question.parts]
+    campaign, review = station.campaign, station.campaign.review
+    judged = {part for asked in review.questions if asked.said for part in asked.parts} if review else set()
     return schemas.Question(
-        id=question.id, showing=question.showing, kind=question.kind, parts=parts, verdicts=VERDICTS[question.kind]
-    )
-
-
-def _answer(campaign: Campaign, answer: Answer) -> schemas.AnswerHistory:
-    said, question = answer.record, campaign.questions[answer.record.question]
-    codes = {part.id: part.code for part in question.parts}
-    return schemas.AnswerHistory(
-        id=said.id,
-        time=answer.time,
-        actor=answer.actor,
+        id=question.id,
+        showing=question.showing,
         kind=question.kind,
-        verdict=said.verdict,
-        shown=list(codes.values()),
-        parts=[codes[id] for id in said.parts],
-        values={codes[id]: value for id, value in said.values.items()},
-        failed=[codes[id] for id in said.failed],
-        mishap=[codes[id] for id in said.mishap],
-        undone=answer.undone,
+        parts=[shown(station, part, part.id in question.remembered) for part in question.parts],
+        verdicts=VERDICTS[question.kind],
+        purpose=question.purpose,
+        outcome=outcome(campaign.definition, question.outcome, ()) if question.outcome else None,
+        unjudged=sum(part.at_hand and part not in judged for part in review.parts) if review else 0,
     )

@@ -1,7 +1,7 @@
 """Which answers a question takes, and when one is a repeat."""
 
-from dialin.controller.campaigns import records
-from dialin.controller.campaigns.campaign import Campaign, Question
+from dialin.controller.campaigns import records, typed
+from dialin.controller.campaigns.campaign import Campaign
 from dialin.controller.campaigns.definition import QuestionKind
 from dialin.controller.campaigns.lifecycle import QuestionState
 from dialin.controller.errors import Invalid, Stale
@@ -26,25 +26,22 @@ def answer(campaign: Campaign, said: records.Answered, showing: int | None) -> l
         if _meaning(question.answers[-1].record) == _meaning(said):
             return []
         raise Stale("That question has been answered already, perhaps on another tablet.")
-    _check(question, said)
+    check(question.kind, [part.id for part in question.parts], said)
     return [said]
 
 
-def undo(campaign: Campaign, answer_id: str) -> list[records.Record]:
-    """The record that takes back the last answer; none if that was done already."""
+def undo(campaign: Campaign, answer_id: str, ask_again: bool | None = None) -> list[records.Record]:
+    """The record that takes back an answer; none if that was done already."""
     answer = campaign.answers.get(answer_id)
-    if answer is not None and answer.undone:
+    if answer is None:
+        raise Stale("That answer is not part of this campaign.")
+    if answer.undone:
         return []
-    if answer is None or answer is not campaign.standing[-1]:
-        raise Stale("That is no longer the last answer.")
-    if campaign.finished:
-        raise Stale("This campaign is finished.")
-    return [records.Undone(answer=answer_id)]
-
-
-def judged(question: Question, said: records.Answered) -> list[str]:
-    """The ids of the parts that the verdict is about."""
-    return [part.id for part in question.parts if part.id not in said.failed and part.id not in said.mishap]
+    if campaign.status == "finished":
+        raise Stale("This campaign is finished. Resume it first.")
+    if ask_again is None:  # the parts of an old question may be long gone
+        ask_again = answer is campaign.standing[-1] and answer.key == answer.record.id
+    return [records.Undone(answer=answer_id, ask_again=ask_again)]
 
 
 def _meaning(said: records.Answered) -> tuple[object, ...]:
@@ -52,19 +49,21 @@ def _meaning(said: records.Answered) -> tuple[object, ...]:
     return said.verdict, parts, said.values, sorted(said.failed), sorted(said.mishap)
 
 
-def _check(question: Question, said: records.Answered) -> None:
-    if said.verdict not in VERDICTS[question.kind]:
-        raise Invalid(f"A {question.kind} question takes {', '.join(VERDICTS[question.kind])}; not {said.verdict}.")
+def check(kind: QuestionKind, shown: list[str], said: records.Answered) -> None:
+    if said.verdict not in VERDICTS[kind]:
+        raise Invalid(f"A {kind} question takes {', '.join(VERDICTS[kind])}; not {said.verdict}.")
     named = [*said.parts, *said.values, *said.failed, *said.mishap]
-    if not set(named) <= {part.id for part in question.parts}:
+    if not set(named) <= set(shown):
         raise Invalid("The answer names a part that is not in the question.")
     if len(set(named)) < len(named):
         raise Invalid("The answer names a part twice.")
     if said.values and said.verdict != "values":
         raise Invalid(f"The verdict {said.verdict} takes no values.")
-    count, left = len(said.parts), len(judged(question, said))
+    count, left = len(said.parts), len(shown) - len(said.failed) - len(said.mishap)
+    for value in said.values.values():
+        typed.check_number("The number", value)
     match said.verdict:
-        case "kept" if question.kind == "best" and count != 1:
+        case "kept" if kind == "best" and count != 1:
             raise Invalid("Pick just one part, or say that they are tied.")
         case "kept" if count == 0:
             raise Invalid("Keep at least one part, or say that all are bad.")

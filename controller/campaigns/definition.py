@@ -1,11 +1,13 @@
 """What a campaign tunes and how it asks. A profile gives it, and the journal keeps each version of it."""
 
+import math
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints, model_validator
 
-from dialin.models import Categorical, Integer, Levels, Real, Recipe, Setting, Space
+from dialin.models import Categorical, Formula, Integer, Levels, Outcome, Real, Recipe, Setting, Space
 
 MAX_PARTS = 12  # in one question
 MAX_PLATE = 48
@@ -70,13 +72,14 @@ class SettingTable(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         setting = self.setting
-        if self.start is not None:
-            setting.check(self.start, "start")
+        for key, value in (("start", self.start), ("was", self.was)):
+            if value is not None and not isinstance(setting, Categorical):  # a choice may have been retired
+                setting.read(value, key)
         return self
 
 
 class OutcomeTable(Table):
-    """A number for each part: computed by `formula`, or else reported by the machine or typed in, perhaps weeks later."""
+    """A number for each part: computed by `formula`, or else reported by the machine or typed in."""
 
     goal: Literal["higher", "lower"] | None = None
     low: Number | None = None
@@ -84,6 +87,16 @@ class OutcomeTable(Table):
     formula: Expression | None = None
     unit: Text = ""
     label: Text = ""
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return Outcome(goal=self.goal, low=self.low, high=self.high, formula=self.formula)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.low is not None and self.high is not None and self.low >= self.high:
+            raise ValueError(f"low ({self.low}) must be below high ({self.high})")
+        return self
 
 
 class ConditionTable(Table):
@@ -96,6 +109,18 @@ class ConditionTable(Table):
     unit: Text = ""
     label: Text = ""
 
+    @cached_property
+    def span(self) -> Real | None:
+        return None if self.low is None or self.high is None else Real(self.low, self.high, unit=self.unit)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.span:
+            self.span.check(self.start, "start")
+        elif self.low is not None or self.high is not None or self.per_day or not isinstance(self.start, str):
+            raise ValueError("a number needs both low and high; write text, such as a lot, in quotes")
+        return self
+
 
 class CampaignTable(Table):
     name: Name = "Campaign"
@@ -103,18 +128,28 @@ class CampaignTable(Table):
     size: int = Field(default=4, ge=1, le=MAX_PARTS)
     new: int | None = Field(default=None, ge=1)
     plate: int | None = Field(default=None, ge=2, le=MAX_PLATE)  # parts made in one go, and judged in sets of `size`
+    columns: int | None = Field(default=None, ge=1, le=MAX_PLATE)  # of the plate
     parts_keep: bool = True
     from_memory: bool = False  # where parts do not keep: compare with the last one, in place of making one again
     max_move: float | None = Field(default=None, gt=0, le=1)
     criteria: int | None = Field(default=None, ge=1, le=4)
     learn_from: list[Name] = Field(default=[], max_length=MAX_EARLIER)  # names of this machine's other campaigns
 
+    @property
+    def asking(self) -> QuestionKind | Literal["auto"]:
+        """Asking again pays only where parts keep."""
+        return "choice" if self.question == "auto" and not self.parts_keep else self.question
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.size < fewest_parts(self.question):
-            raise ValueError(f"a {self.question} question compares parts, so size must be 2 or more")
+            raise ValueError(f"{self.question!r} questions compare parts, so size must be 2 or more")
         if self.new is not None and self.new > self.size:
             raise ValueError(f"new ({self.new}) must be at most size ({self.size})")
+        if self.from_memory and self.parts_keep:
+            raise ValueError("from_memory is for parts that do not keep; also set parts_keep = false")
+        if self.name in self.learn_from:
+            raise ValueError("learn_from names this campaign itself")
         return self
 
 
@@ -129,28 +164,97 @@ class Job(Table):
 
     @cached_property
     def space(self) -> Space:
-        return Space({name: table.setting for name, table in self.settings.items()})
+        shared = [name for name, table in self.settings.items() if table.shared]
+        return Space({name: self._setting(name) for name in self.settings}, constraints=self.constraints, shared=shared)
+
+    def _setting(self, name: str) -> Setting:
+        return self.settings[name].setting
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        formulas = {}
+        for name, table in self.outcomes.items():
+            try:
+                if table.formula:
+                    formulas[name] = Formula(table.formula, self.space.settings)
+            except ValueError as error:
+                raise ValueError(f"outcomes.{name}.formula: {error}") from error
+        return formulas
 
     @property
     def start(self) -> Recipe | None:
-        """Today's production recipe, if it is known."""
+        """Today's production recipe, if it is known. Bounds that were narrowed later may leave it outside."""
         return {name: table.start for name, table in self.settings.items() if table.start is not None} or None
+
+    def check_start(self) -> None:
+        if start := self.start:
+            for name, table in self.settings.items():
+                table.setting.check(start[name], f"settings.{name}.start")
+            try:
+                self.space.check(start)
+            except ValueError as error:
+                raise ValueError(f"the starting recipe is not allowed: {error}") from error
+
+    def allows(self, recipe: Recipe) -> bool:
+        try:
+            self.space.check(recipe)
+        except ValueError:
+            return False
+        return True
+
+    def computed(self, recipe: Recipe) -> dict[str, float]:
+        return self.computed_for([recipe])[0]
+
+    def computed_for(self, recipes: Sequence[Recipe]) -> list[dict[str, float]]:
+        """The outcomes that follow from the settings, less any that have no value at that recipe."""
+        columns = self.space.columns(self.space.encode(recipes)) if self.formulas else {}
+        numbers = {name: formula.values(columns).tolist() for name, formula in self.formulas.items()}
+        return [
+            {name: float(f"{column[row]:.12g}") for name, column in numbers.items() if math.isfinite(column[row])}
+            for row in range(len(recipes))
+        ]
+
+    def completed(self, recipe: Recipe) -> Recipe:
+        """A recipe from before some settings were added, with the values that they had then."""
+        before = {name: table.start if table.was is None else table.was for name, table in self.settings.items()}
+        return {name: value for name in before if (value := recipe.get(name, before[name])) is not None}
+
+    def conditions_of(self, recorded: Recipe) -> Recipe:
+        """A condition that was not recorded is taken to have had its starting value."""
+        return {name: recorded.get(name, table.start) for name, table in self.conditions.items()}
+
+    def label(self, name: str) -> str:
+        table = self.settings.get(name) or self.outcomes.get(name) or self.conditions.get(name)
+        return (table and table.label) or name.replace("_", " ")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        space = self.space
-        if self.start is not None:
-            if missing := [name for name in self.settings if name not in self.start]:
-                raise ValueError(f"settings.{missing[0]} has no start; give every setting a start, or none")
-            space.check(self.start)
+        names = [*self.settings, *self.outcomes, *self.conditions]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{twice[0]} is more than one of a setting, an outcome and a condition; rename one")
+        space, _ = self.space, self.formulas
+        if self.start and (missing := [name for name, table in self.settings.items() if table.start is None]):
+            raise ValueError(f"settings.{missing[0]} has no start; give every setting a start, or none")
         if space.count < self.campaign.size:
             raise ValueError(f"campaign.size is {self.campaign.size}, but there are only {space.count} recipes")
+        if len(space.shared) == len(space):
+            raise ValueError("every setting is shared, so the parts of a round could not differ")
         return self
+
+    def tables(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in Job.model_fields}
 
 
 class Definition(Job):
     seed: int
+    retired: dict[str, list[Name | Number]] = {}  # choices that old parts had, and that are no longer allowed
 
     @classmethod
     def of(cls, job: Job, seed: int) -> "Definition":
-        return cls(**{key: getattr(job, key) for key in Job.model_fields}, seed=seed)
+        return cls(**job.tables(), seed=seed)
+
+    def _setting(self, name: str) -> Setting:
+        table = self.settings[name]
+        if table.choices and name in self.retired:
+            return Categorical(table.choices, table.unit, retired=self.retired[name])
+        return table.setting

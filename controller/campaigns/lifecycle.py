@@ -24,6 +24,10 @@ class PartState(StrEnum):
 class QuestionState(StrEnum):
     OPEN = "open"
     ANSWERED = "answered"
+    WITHDRAWN = "withdrawn"
+
+
+RUN = (PartState.MADE, PartState.FAILED, PartState.MISHAP)
 
 
 class Move(StrEnum):
@@ -35,6 +39,8 @@ class Move(StrEnum):
     INTERRUPT = "interrupt"  # a stop, a fault, a lost link or a restart
     NOT_STARTED = "not_started"
     DROP = "drop"
+    RETRACT = "retract"  # its import was taken back
+    WITHDRAW = "withdraw"
     ANSWER = "answer"
     UNDO = "undo"
 
@@ -51,6 +57,11 @@ MOVES: dict[tuple[StrEnum, Move], StrEnum] = {
     (PartState.UNKNOWN, Move.FAIL): PartState.FAILED,
     (PartState.UNKNOWN, Move.SPOIL): PartState.MISHAP,
     (PartState.UNKNOWN, Move.NOT_STARTED): PartState.PLANNED,
+    (PartState.MADE, Move.RETRACT): PartState.DROPPED,
+    (PartState.FAILED, Move.RETRACT): PartState.DROPPED,
+    (PartState.MISHAP, Move.RETRACT): PartState.DROPPED,
+    (QuestionState.OPEN, Move.WITHDRAW): QuestionState.WITHDRAWN,
+    (QuestionState.WITHDRAWN, Move.ANSWER): QuestionState.ANSWERED,  # from a tablet that was offline
     (QuestionState.OPEN, Move.ANSWER): QuestionState.ANSWERED,
     (QuestionState.ANSWERED, Move.UNDO): QuestionState.OPEN,
 }
@@ -63,8 +74,3 @@ def after(state: State, move: Move) -> State:
         what = "part" if isinstance(state, PartState) else "question"
         raise Stale(f"A {what} that is {state} cannot take the move '{move}'.")
     return type(state)(MOVES[state, move])
-
-
-def is_settled(state: PartState) -> bool:
-    """Whether no move leads on from here."""
-    return not any(origin is state for origin, _ in MOVES)

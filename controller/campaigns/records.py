@@ -1,6 +1,7 @@
 """The records of the journal. A campaign's state is these, applied in order."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -129,6 +130,7 @@ class Amended(Frozen):
     actual: Recipe = {}
     conditions: Recipe = {}
     numbers: dict[str, float | None] = {}  # None takes one back
+    passed: bool | None = None
     void: bool | None = None  # it teaches nothing
     gone: bool | None = None  # it cannot be shown again, but what was said of it stands
     note: str = ""
@@ -187,6 +189,19 @@ class PastAnswer(Frozen):
     time: str = ""
     actor: str = ""
 
+    def said(self, id: str, ids: Mapping[str, str]) -> Answered:
+        """As the answer to the question `id`, given each part's id by its key."""
+        return Answered(
+            id=id,
+            question=id,
+            verdict=self.verdict,
+            parts=[ids[key] for key in self.parts],
+            values={ids[key]: value for key, value in self.values.items()},
+            failed=[ids[key] for key in self.failed],
+            mishap=[ids[key] for key in self.mishap],
+            from_memory=self.from_memory,
+        )
+
 
 class Imported(Frozen):
     """A whole file or test grid: all of it or none."""
@@ -196,6 +211,7 @@ class Imported(Frozen):
     source: str
     runs: list[PastRun]
     answers: list[PastAnswer] = []
+    notes: list[Note] = []
     at_hand: bool = False  # the parts exist, and can be judged
 
 

@@ -14,13 +14,14 @@ class Part:
     key: str  # stays the same through export and import
     code: str
     planned: Recipe
-    position: int | None = None  # in its round, from 1
+    round: int | None = None  # from 1; None if it was imported
+    position: int = 0  # in its round, from 1
     state: PartState = PartState.PLANNED
     actual: Recipe | None = None
     measurements: dict[str, float] = field(default_factory=dict)
     conditions: Recipe = field(default_factory=dict)
     time: str = ""  # of its start
-    passed: bool | None = None  # as an import said
+    passed: bool | None = None  # as a file or a test grid said
     void: bool = False
     gone: bool = False
     source: str | None = None  # the file or grid that it came from
@@ -53,6 +54,7 @@ class Part:
 @dataclass(eq=False)
 class Round:
     id: str
+    number: int
     question: QuestionKind
     purpose: records.Purpose
     earlier: list[Part]

@@ -11,7 +11,9 @@ with the regret of the starting recipe and of the recommendation.
 import argparse
 from pathlib import Path
 
-from dialin.controller.commands import options
+from dialin.controller.access.reach import ONLY_HERE
+from dialin.controller.commands import options, pair
+from dialin.controller.errors import SetupError
 
 MACHINES = ("laser", "lpbf", "fdm", "edm", "coffee")
 
@@ -24,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_simulation(parser)
     options.add_port(parser)
     options.add_wire_log(parser)
+    options.add_network(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,19 +43,23 @@ def run(args: argparse.Namespace) -> None:
     auto = args.auto is not None
     profile = load(args.profile or shipped()[args.machine]).logging_wire(args.log_wire)
     port = args.port if args.port is not None else 0 if auto else options.DEFAULT_PORT
+    reach = options.reach(args)
+    if auto and reach != ONLY_HERE:
+        raise SetupError("With --auto nobody needs a tablet, so leave out --network and --proxy.")
     speed = args.speed or (math.inf if auto else 1.0)
 
     def emit(line: object) -> None:
         print(json.dumps(line), flush=True)
 
     async def serve(data: Path) -> None:
-        async with demonstrating(profile, data, port, args.seed, speed) as demo:
+        async with demonstrating(profile, data, port, args.seed, speed, reach=reach) as demo:
             print(f"Open {demo.address} in a browser. Ctrl-C ends it.", file=sys.stderr if auto else None, flush=True)
             if auto:
                 from dialin.controller.simulation.operator import play
 
                 emit(await play(demo, args.auto, args.seed, lambda count: emit({"answered": count})))
             else:
+                pair.offer_first(data, reach)
                 await forever()
 
     with nullcontext(args.data) if args.data else TemporaryDirectory(prefix="dialin-demo-") as data:

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     profiles = shipped()
     if args.name is None:
         for name, path in profiles.items():
-            print(f"{name:16}{load(path).name}")
+            print(f"{name:20}{load(path).name}")
         return
     if args.name not in profiles:
         raise SetupError(f"There is no profile {args.name!r}. Choose one of {', '.join(profiles)}.")

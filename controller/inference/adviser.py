@@ -1,38 +1,83 @@
-"""Proposals and recommendations for one campaign, with the chains carried from each to the next."""
+"""Proposals and advice for one campaign, with the chains carried from each proposal to the next."""
 
 import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
-from dialin.controller.campaigns.campaign import Campaign
-from dialin.controller.campaigns.evidence import gather
+from dialin.controller.campaigns.campaign import Campaign, now
+from dialin.controller.campaigns.evidence import Evidence, gather
+from dialin.controller.campaigns.logbook import Logbook
+from dialin.controller.campaigns.wants import Proposed, want
 from dialin.controller.errors import EngineError
 from dialin.controller.inference import jobs
 from dialin.controller.inference.engine import Engine
 
+MAX_VIEWS = 16  # kept for one state of the evidence
+
+Result = TypeVar("Result")
+
 
 class Adviser:
-    def __init__(self, campaign: Campaign, engine: Engine) -> None:
-        self._campaign = campaign
-        self._engine = engine
+    def __init__(self, campaign: Campaign, book: Logbook, engine: Engine, machine: str) -> None:
+        self._campaign, self._book, self._engine, self._machine = campaign, book, engine, machine
         self._chains: bytes | None = None
-        self._recommended: tuple[int, jobs.Recommended] | None = None
-        self._turn = asyncio.Lock()  # so that many tablets cost one job, and it starts from the newest chains
+        self._gathered: tuple[object, Evidence] | None = None
+        self._views: dict[tuple[object, ...], object] = {}
+        self._viewing = asyncio.Lock()  # so that many tablets cost one job
+        self._looked_at: int | None = None
+        self.outlook: jobs.Outlook | None = None  # the newest, which may be an answer or two behind
 
-    async def propose(self) -> jobs.Proposed:
-        async with self._turn:
-            try:
-                proposed = await self._engine.run(jobs.propose, gather(self._campaign), self._chains)
-            except EngineError:
-                self._chains = None  # in case they are the cause
-                raise
-            self._chains = proposed.chains
-            return proposed
+    @property
+    def is_warm(self) -> bool:
+        return self._chains is not None or self._looked_at is not None
+
+    @property
+    def has_looked_ahead(self) -> bool:
+        return self._looked_at == self._campaign.revision
+
+    async def propose(self) -> Proposed:
+        try:
+            proposed, self._chains = await self._engine.run(
+                jobs.propose, self._evidence(), self._chains, want(self._campaign), machine=self._machine, urgent=True
+            )
+        except EngineError:
+            self._chains = None  # in case they are the cause
+            raise
+        return proposed
+
+    async def look_ahead(self) -> None:
+        self._looked_at, evidence = self._campaign.revision, self._evidence()
+        if evidence.is_empty:
+            self.outlook = None
+            return
+        with suppress(EngineError):  # the next proposal meets the same fault, and shows it
+            self.outlook, chains = await self._engine.run(jobs.outlook, evidence, self._chains, machine=self._machine)
+            self._chains = self._chains or chains  # else suggestions would depend on how quickly people answer
 
     async def recommend(self) -> jobs.Recommended:
-        async with self._turn:
-            revision = self._campaign.revision
-            if self._recommended is None or self._recommended[0] != revision:
-                if not self._campaign.standing:
-                    return jobs.Recommended(self._campaign.definition.campaign.criteria or 1, [])
-                evidence = gather(self._campaign)
-                self._recommended = revision, await self._engine.run(jobs.recommend, evidence, self._chains)
-            return self._recommended[1]
+        return await self._view(jobs.recommend)
+
+    async def progress(self) -> jobs.Merits:
+        return await self._view(jobs.progress)
+
+    async def landscape(self, x: str | None = None, y: str | None = None, recipe: int = 0) -> jobs.Mapped:
+        return await self._view(jobs.landscape, x, y, recipe)
+
+    async def _view(self, job: Callable[..., Result], *arguments: Any) -> Result:
+        async with self._viewing:
+            evidence = self._evidence()
+            key = evidence.stamp, job, *arguments
+            if key not in self._views:
+                result = await self._engine.run(job, evidence, self._chains, *arguments, machine=self._machine)
+                fresh = [(old, view) for old, view in self._views.items() if old[0] == evidence.stamp]
+                self._views = dict([*fresh[-MAX_VIEWS:], (key, result)])
+            return cast(Result, self._views[key])
+
+    def _evidence(self) -> Evidence:
+        campaign = self._campaign
+        teachers = filter(None, map(self._book.named, campaign.definition.campaign.learn_from))
+        state = campaign.revision, [teacher.revision for teacher in teachers], campaign.conditions_at(now())
+        if self._gathered is None or self._gathered[0] != state:
+            self._gathered = state, gather(campaign, self._book)
+        return self._gathered[1]

@@ -2,14 +2,14 @@
 
 import re
 import tomllib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from dialin.controller.campaigns.definition import MAX_OUTCOMES
-from dialin.controller.errors import SetupError
+from dialin.controller.errors import Invalid, SetupError
 from dialin.controller.profiles.explaining import explain
 from dialin.controller.profiles.profile import Profile, ProfileFile
 from dialin.drivers import registry
@@ -22,13 +22,19 @@ MAX_BYTES = 256 * 1024
 def load(path: Path) -> Profile:
     try:
         return _validate(_read(path), path)
-    except (SetupError, ProfileError) as error:
+    except (SetupError, Invalid, ProfileError) as error:
         raise SetupError(f"{path}: {error}") from error
 
 
 def shipped() -> dict[str, Path]:
     """The profiles that come with dialin, by name."""
     return {path.stem: path for path in sorted(Path(str(files("dialin.configs"))).rglob("*.toml"))}
+
+
+@cache
+def presets() -> dict[str, Profile]:
+    """Those that need no connection, and can be chosen on the page."""
+    return {name: load(path) for name, path in shipped().items() if path.parent.name == "presets"}
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -61,12 +67,6 @@ def _validate(tables: dict[str, Any], path: Path) -> Profile:
     if file.simulator not in (None, *SIMULATORS):
         raise SetupError(f"simulator: there is no {file.simulator!r}; choose one of {', '.join(SIMULATORS)}")
     machine_id = file.id or re.sub(r"[^\w-]+", "-", path.stem.lower())
-    profile = Profile(machine_id, file.name, file.simulator, file.unattended, file, machine)
-    machine.check(profile.limits)
-    reported = registry.create_driver(machine).capabilities.measurements
-    if len(reported) > MAX_OUTCOMES:
-        raise SetupError(f"machine: it may report at most {MAX_OUTCOMES} numbers; keep those that matter")
-    for name in file.outcomes:
-        if name not in reported:
-            raise SetupError(f"outcomes.{name}: no such number; the machine reports {', '.join(reported) or 'none'}")
+    profile = Profile(machine_id, file.name, file.simulator, file.unattended, file, machine, file.files)
+    profile.check_fit(file)
     return profile

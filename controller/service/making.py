@@ -5,13 +5,19 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from dialin.controller.campaigns import records
-from dialin.controller.campaigns.campaign import Campaign, Part
+from dialin.controller.campaigns.campaign import Campaign, now
 from dialin.controller.campaigns.lifecycle import Move, PartState
+from dialin.controller.campaigns.things import Part
 from dialin.controller.service.ledger import Ledger
 from dialin.controller.simulation.workshop import Workshop
 from dialin.drivers.errors import NotStarted, Refused
 from dialin.drivers.interface import Capabilities, Job, Outcome
 from dialin.drivers.machine import Machine
+
+
+def set_between_parts(campaign: Campaign, can: Capabilities) -> set[str]:
+    """The settings that a person must change from one part to the next. A plate is set up all at once."""
+    return campaign.definition.settings.keys() - can.written - can.in_job if can.start or can.row == 1 else set()
 
 
 def next_run(campaign: Campaign, can: Capabilities) -> list[Part]:
@@ -30,17 +36,23 @@ def jobs_of(parts: Sequence[Part], can: Capabilities) -> list[Job]:
     return [Job(part.code, (part.position - 1) % can.row, part.planned) for part in parts]
 
 
-async def make_round(campaign: Campaign, machine: Machine, ledger: Ledger, workshop: Workshop | None) -> None:
+async def make_round(
+    campaign: Campaign, machine: Machine, can: Capabilities, ledger: Ledger, workshop: Workshop | None
+) -> None:
     """Until all are made, or a person must look at one. If this raises, parts may be left under way."""
 
     async def record(moves: Sequence[records.Moved]) -> None:
         await ledger.record(campaign, records.SERVICE, *moves)
 
-    while not campaign.in_state(PartState.UNKNOWN) and (parts := next_run(campaign, machine.capabilities)):
-        await record([records.Moved(part=part.id, move=Move.SET) for part in parts])
-        run = await machine.prepare(jobs_of(parts, machine.capabilities))
+    def begin() -> list[records.Moved]:
+        parts[:] = [] if campaign.in_state(PartState.UNKNOWN) else next_run(campaign, can)
+        return [records.Moved(part=part.id, move=Move.SET) for part in parts]
+
+    parts: list[Part] = []
+    while await ledger.decide(campaign, records.SERVICE, begin):
+        run = await machine.prepare(jobs_of(parts, can))
         if workshop:
-            workshop.load(run)
+            workshop.load(run, campaign.conditions_at(now()))
         started = zip(parts, run.actual, strict=True)
         await record([records.Moved(part=part.id, move=Move.START, actual=dict(actual)) for part, actual in started])
         try:

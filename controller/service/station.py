@@ -1,19 +1,20 @@
-"""One machine with its campaigns: what people may do to it now, and doing it."""
+"""One machine: arming, starting and stopping it, and the steps that people do at it."""
 
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Literal
+from dataclasses import replace
 
 import structlog
 
-from dialin.controller.campaigns import answers, records, rounds
+from dialin.controller.campaigns import records, rounds
 from dialin.controller.campaigns.campaign import Campaign
+from dialin.controller.campaigns.definition import MAX_PLATE
 from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.errors import DialinError, Refused, Stale, StorageError
+from dialin.controller.health.host import Host
 from dialin.controller.inference.adviser import Adviser
-from dialin.controller.inference.engine import Engine
 from dialin.controller.profiles.profile import Profile
 from dialin.controller.service import making, prompts
 from dialin.controller.service.changes import Changes
@@ -22,28 +23,28 @@ from dialin.controller.service.prompts import Prompt
 from dialin.controller.service.situation import Action, Situation
 from dialin.controller.simulation.workshop import Workshop
 from dialin.drivers.errors import MachineError
+from dialin.drivers.interface import Capabilities
 from dialin.drivers.machine import Machine
+from dialin.drivers.manual import ManualConfig
 from dialin.drivers.steps import Step, StopResult
 from dialin.models import Recipe
 
+ADVISERS = 3  # campaigns whose chains are kept
+
 
 class Station:
-    """`campaign` is the one that has the machine."""
-
     def __init__(
-        self,
-        profile: Profile,
-        ledger: Ledger,
-        campaign: Campaign,
-        engine: Engine,
-        changes: Changes,
-        workshop: Workshop | None,
+        self, profile: Profile, ledger: Ledger, host: Host, changes: Changes, workshop: Workshop | None
     ) -> None:
-        self.profile, self.ledger, self.campaign = profile, ledger, campaign
-        self.engine, self.changes, self.workshop = engine, changes, workshop
+        self.profile, self.ledger = profile, ledger
+        self.host, self.changes, self.workshop = host, changes, workshop
         self.log = structlog.get_logger().bind(machine=profile.id)
-        self.machine = Machine(profile.machine, allowed=self._allowed, ask=self._ask, on_change=changes.announce)
+        config = profile.machine
+        if isinstance(config, ManualConfig):  # each campaign says how large its plate is
+            config = config.model_copy(update={"row": max(config.row, MAX_PLATE)})
+        self.machine = Machine(config, allowed=self._allowed, ask=self._ask, on_change=changes.announce)
         self.notice: str | None = None
+        self.misfit: str | None = None  # why nothing can be made with the profile as it now reads
         self._helper = prompts.Helper(changes.announce)
         self._advisers: dict[str, Adviser] = {}
         self._turn = asyncio.Lock()  # one command at a time; stop never takes it
@@ -55,8 +56,24 @@ class Station:
         self._obeyed: deque[str] = deque(maxlen=100)  # starts and steps, so that a repeat counts once
 
     @property
+    def campaign(self) -> Campaign:
+        """The one that has the machine."""
+        return self.ledger.book.current
+
+    @property
+    def can(self) -> Capabilities:
+        if isinstance(config := self.profile.machine, ManualConfig):
+            return replace(self.machine.capabilities, row=self.campaign.definition.campaign.plate or config.row)
+        return self.machine.capabilities
+
+    @property
+    def last_recipe(self) -> Recipe | None:
+        """How the hand-set knobs stand, as far as dialin knows."""
+        return self.ledger.book.last_recipe or self.campaign.definition.start
+
+    @property
     def situation(self) -> Situation:
-        can = self.machine.capabilities
+        can = self.can
         # Once the machine answers again, it has been told to stop.
         if can.stop and not self.machine.problem:
             self._stop_by_hand = None
@@ -66,15 +83,18 @@ class Station:
             can=can,
             link_problem=self.machine.problem,
             armed=self.machine.armed,
-            engine_ready=self.engine.ready.is_set(),
+            engine_ready=self.host.engine.ready.is_set(),
             making=self._making is not None,
             framing=self._framing,
             waiting_for=self._stop_by_hand or self._helper.prompt,
+            misfit=self.misfit,
         )
 
     def adviser(self, campaign: Campaign) -> Adviser:
-        if campaign.id not in self._advisers:
-            self._advisers[campaign.id] = Adviser(campaign, self.engine)
+        adviser = self._advisers.pop(campaign.id, None)
+        self._advisers[campaign.id] = adviser or Adviser(campaign, self.ledger.book, self.host.engine, self.profile.id)
+        if len(self._advisers) > ADVISERS:
+            del self._advisers[next(id for id in self._advisers if id != self.campaign.id)]
         return self._advisers[campaign.id]
 
     def tell(self, notice: str | None) -> None:
@@ -95,7 +115,7 @@ class Station:
 
     async def arm(self, actor: str) -> None:
         stops = self._stops
-        async with self._command():
+        async with self.command():
             if self.machine.armed:
                 return
             self.situation.require("arm")
@@ -113,21 +133,21 @@ class Station:
                 await self.machine.stop()
                 raise
             self.tell(None)
-            if self.campaign.finished:
-                await self._put_back(actor)
+            if self.campaign.status != "running":
+                await self.put_back(actor)
 
     async def disarm(self, actor: str) -> None:
-        async with self._command():
+        async with self.command():
             if self.machine.armed:
                 self.situation.require("disarm")
-                await self._put_back(actor)
+                await self.put_back(actor)
 
     async def frame(self, actor: str, ticket: str) -> None:
-        async with self._command():
+        async with self.command():
             self._require_round(ticket, "frame")
             await self._mark(actor, "framed")
             self._framing = True
-        can = self.machine.capabilities
+        can = self.can
         try:
             parts = self.campaign.in_state(PartState.SETTING) or making.next_run(self.campaign, can)
             await self.machine.act("frame", making.jobs_of(parts, can))
@@ -139,12 +159,16 @@ class Station:
 
     async def start(self, actor: str, ticket: str) -> None:
         stops = self._stops
-        async with self._command():
+        async with self.command():
             round = self.campaign.round
             if ticket in self._obeyed and (self._making or round is None or round.ticket != ticket):
                 return
-            self._require_round(ticket, "start")
-            await self._mark(actor, "started")
+
+            def decide() -> list[records.Record]:
+                self._require_round(ticket, "start")
+                return [records.Marked(kind="started")]
+
+            await self.ledger.decide(self.campaign, actor, decide)
             if stops != self._stops:
                 raise Refused("The machine was stopped.")
             self._obeyed.append(ticket)
@@ -152,56 +176,28 @@ class Station:
             self.tell(None)
             self.changes.announce()
 
-    async def reply(self, actor: str, step: str, reply: prompts.Reply, actual: Recipe) -> None:
-        async with self._command():
+    async def reply(self, actor: str, step: str, response: prompts.Response) -> None:
+        async with self.command():
             if step in self._obeyed:
                 return
             prompt = self.situation.prompt
             if prompt is None or prompt.id != step:
                 raise Stale("That step is no longer waiting.")
-            prompt.check(reply, actual, self.campaign.definition)
+            prompt.check(response, self.campaign.definition)
             if prompt.kind == "stop":
                 self._stop_by_hand = None
             elif prompt.kind == "restore":
                 await self._mark(actor, "restored_by_hand")
             elif prompt.kind == "outcome":
-                part = self.campaign.in_state(PartState.UNKNOWN)[0]
-                await self.ledger.record(
-                    self.campaign, actor, records.Moved(part=part.id, move=prompts.OUTCOMES[reply])
-                )
+                parts = self.campaign.in_state(PartState.UNKNOWN)[: None if response.for_all else 1]
+                moves = [records.Moved(part=part.id, move=prompts.OUTCOMES[response.reply]) for part in parts]
+                await self.ledger.record(self.campaign, actor, *moves)
             elif self._framing:
                 raise Refused("Wait until the machine has framed the row.")
             else:
-                self._helper.done(actual)
+                self._helper.done(response)
             self._obeyed.append(step)
             self.changes.announce()
-
-    async def answer(self, campaign: Campaign, actor: str, said: records.Answered, showing: int | None) -> None:
-        await self.ledger.decide(campaign, actor, lambda: answers.answer(campaign, said, showing))
-        self.tell(None)
-
-    async def undo(self, campaign: Campaign, actor: str, answer: str) -> None:
-        def decide() -> list[records.Record]:
-            undone = answers.undo(campaign, answer)
-            # What was planned rests on that answer, but parts that are under way cannot be called back.
-            return undone + rounds.drop_planned(campaign) if undone and not self._making else undone
-
-        async with self._command():
-            await self.ledger.decide(campaign, actor, decide)
-
-    async def finish(self, campaign: Campaign, actor: str) -> None:
-        async with self._command():
-            if not campaign.finished:
-                self._require_campaign(campaign, "finish")
-                await self._mark(actor, "finished")
-                if self.machine.armed:
-                    await self._put_back(actor)
-
-    async def resume(self, campaign: Campaign, actor: str) -> None:
-        async with self._command():
-            if campaign.finished:
-                self._require_campaign(campaign, "resume")
-                await self._mark(actor, "resumed")
 
     async def settle(self, reason: str) -> None:
         """Account for parts that are under way in the journal, though nothing is making them."""
@@ -209,11 +205,12 @@ class Station:
         def decide() -> list[records.Record]:
             if self._making:
                 return []
-            if self.campaign.in_state(PartState.RUNNING):
+            if campaign.in_state(PartState.RUNNING):
                 self._ask_to_stop()
-            return rounds.interrupt(self.campaign, reason)
+            return rounds.interrupt(campaign, reason)
 
-        await self.ledger.decide(self.campaign, records.SERVICE, decide)
+        campaign = self.campaign
+        await self.ledger.decide(campaign, records.SERVICE, decide)
 
     async def close(self) -> None:
         """Stop the machine, and put its settings back if it is armed."""
@@ -231,7 +228,7 @@ class Station:
 
     async def _make(self) -> None:
         try:
-            await making.make_round(self.campaign, self.machine, self.ledger, self.workshop)
+            await making.make_round(self.campaign, self.machine, self.can, self.ledger, self.workshop)
         except MachineError as error:
             self.tell(str(error))
         except Exception as error:
@@ -243,8 +240,9 @@ class Station:
             self._making = None
             self.changes.announce()
 
-    async def _put_back(self, actor: str) -> None:
-        await self.machine.disarm()
+    async def put_back(self, actor: str) -> None:
+        """Disarm, leaving the production settings or a recipe that was adopted in their place."""
+        await self.machine.disarm(self.ledger.book.adopting)
         await self._mark(actor, "restored", "disarmed")
 
     async def _mark(self, actor: str, *kinds: records.Mark) -> None:
@@ -260,13 +258,8 @@ class Station:
             raise Stale("The parts to make have changed. Look again before you start.")
         self.situation.require(action)
 
-    def _require_campaign(self, campaign: Campaign, action: Literal["finish", "resume"]) -> None:
-        if campaign is not self.campaign:
-            raise Refused("Another campaign has the machine.")
-        self.situation.require(action)
-
     @asynccontextmanager
-    async def _command(self) -> AsyncIterator[None]:
+    async def command(self) -> AsyncIterator[None]:
         async with self._turn:
             if self._closing:
                 raise Refused("dialin is shutting down.")
@@ -280,7 +273,7 @@ class Station:
         self.campaign.definition.space.check(recipe)
 
     async def _ask(self, step: Step) -> dict[str, Recipe]:
-        actual = await self._helper.ask(step, self.ledger.book.last_recipe or self.campaign.definition.start)
+        actual = await self._helper.ask(step, self.last_recipe)
         if self.workshop:
             await self.workshop.carry_out(step)
         return actual

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from dialin.controller.api.server import serving
 from dialin.controller.profiles.profile import Profile
@@ -20,9 +21,11 @@ class Demo:
 
 
 @asynccontextmanager
-async def demonstrating(profile: Profile, data: Path, port: int, seed: int, speed: float) -> AsyncIterator[Demo]:
+async def demonstrating(
+    profile: Profile, data: Path, port: int, seed: int, speed: float, **options: Any
+) -> AsyncIterator[Demo]:
     async with simulating(profile, seed, speed, free_port=True) as (simulator, keys):
         # An id of its own, so that simulated parts never join a real machine's history in the same folder.
         profile = replace(profile.with_machine(keys), id=f"demo-{profile.id}")
-        async with serving([profile], data, port, seed, {profile.id: Workshop(simulator)}) as address:
+        async with serving([profile], data, port, seed, {profile.id: Workshop(simulator)}, **options) as address:
             yield Demo(address, profile, simulator)

@@ -11,7 +11,6 @@ from dialin.drivers.simulators.base import SimulatedPart
 
 NOISE = 0.1  # in standard deviations of the utility
 SLIPS = 0.03  # the share of answers that are random
-PASS_LEVEL = 1.0  # in standard deviations above the average recipe
 
 
 def judge(
@@ -21,7 +20,7 @@ def judge(
     failed = [id for id, part in parts.items() if part.failed]
     ids = np.array([id for id in parts if id not in failed])
     if len(ids) < fewest_parts(kind):
-        return {"verdict": "skip", "failed": failed}
+        return {"verdict": "all_bad"} if kind == "pass" else {"verdict": "skip", "failed": failed}
     utilities = truth.utilities(np.array([parts[id].criteria for id in ids]))
     looks = utilities + NOISE * rng.standard_normal(utilities.shape)
     overall = looks.sum(axis=1)
@@ -33,8 +32,8 @@ def judge(
         beaten = [(looks > look).all(axis=1).any() for look in looks]
         named = ids[~np.array(beaten)]
     elif kind == "pass":
-        named = ids[overall >= PASS_LEVEL]
+        named = ids[overall >= truth.pass_level]
     else:
         named = ids[np.argsort(-overall)][: None if kind == "ranking" else 1]
     verdict = "order" if kind == "ranking" else "kept" if len(named) else "all_bad"
-    return {"verdict": verdict, "parts": named.tolist(), "failed": failed}
+    return {"verdict": verdict, "parts": named.tolist(), "failed": [] if kind == "pass" else failed}

@@ -48,8 +48,8 @@ class Operator:
                     self._answered_at = None
                 if state.campaign.answers >= answers:
                     return state
-                if state.campaign != progress or not state.engine.ready:
-                    progress, progressed_at = state.campaign, time.monotonic()
+                if (state.campaign.answers, state.campaign.parts) != progress or not state.engine.ready:
+                    progress, progressed_at = (state.campaign.answers, state.campaign.parts), time.monotonic()
                 elif (trouble := state.link_problem or state.notice) and time.monotonic() - progressed_at > PATIENCE_S:
                     raise DialinError(f"The simulated operator gave up. {trouble}")
                 await self._act(state)
@@ -73,6 +73,8 @@ class Operator:
             await self._tap(f"{self._machine}/steps", step=state.step.id, reply=await self._reply(state, state.step))
         elif "resume" in state.actions:
             await self._tap(f"/campaigns/{state.campaign.id}/resume")
+        elif state.phase == "checked":
+            await self._tap(f"/campaigns/{state.campaign.id}/replan")
         elif state.question:
             await self._answer(state, state.question)
         elif state.phase == "ready" and "arm" in state.actions:
@@ -93,17 +95,27 @@ class Operator:
         seen = await self._look_at(state, [part.code for part in question.parts])
         parts = dict(zip((part.id for part in question.parts), seen, strict=True))
         said = judge(question.kind, parts, self._truth, rng)
+        if question.outcome and "values" in said:
+            said["values"] = {id: self._measure(parts[id], question.outcome.name) for id in said["values"]}
         started = time.perf_counter()
         path = f"/campaigns/{state.campaign.id}/answers"
         if after := await self._tap(path, question=question.id, showing=question.showing, **said):
             self._answered_at = started
             self._on_answer(after.campaign.answers)
 
+    def _measure(self, part: SimulatedPart, outcome: str) -> float:
+        if outcome not in part.measurements:
+            raise DialinError(f"The simulated operator cannot measure {outcome}.")
+        return part.measurements[outcome]
+
     async def _look_at(self, state: MachineState, codes: list[str]) -> list[SimulatedPart]:
         # The simulator needs a part's recipe to make it again after a restart.
-        history = History(**await self._get(f"/campaigns/{state.campaign.id}/history"))
-        recipes = {part.code: part.actual or part.planned for part in history.parts}
-        return [self._demo.simulator.part(code, recipes[code]) for code in codes]
+        seen = []
+        for code in codes:
+            history = History(**await self._get(f"/campaigns/{state.campaign.id}/history?code={code}"))
+            part = next(part for part in history.parts if part.code == code)
+            seen.append(self._demo.simulator.part(code, (part.actual or part.planned) | part.conditions))
+        return seen
 
     async def _tap(self, path: str, **body: object) -> MachineState | None:
         """The state after it; none if the screen had moved on, in which case a newer state is on its way."""

@@ -1,8 +1,13 @@
-"""How good recipes really are on a simulated machine.
+"""How good recipes really are on a simulated machine, by the goal that its profile sets.
 
-Utilities are in standard deviations over the allowed recipes. With several criteria, each of a fixed set of tastes
-weighs them its own way (Chebyshev), and takes its favourite of the recipes on offer. Regret is what that falls short
-of the best that the taste could have had, averaged over the tastes.
+Utilities are in standard deviations over the allowed recipes, and regret is what a recommendation falls short of
+the best that could be had.
+
+- `choice` questions look for trade-offs. Each of a fixed set of tastes weighs the criteria its own way (Chebyshev)
+  and takes its favourite of the recipes on offer; regret is the average over the tastes.
+- `pass` questions ask only whether the first criterion is about as good as with the starting recipe. Among recipes
+  that pass, the computed outcomes that have a goal decide.
+- Any other question looks for one winner, by the sum of the criteria.
 """
 
 from collections.abc import Sequence
@@ -12,49 +17,68 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dialin.controller.campaigns.definition import Job
-from dialin.drivers.simulators.base import Floats, Process
-from dialin.models import Categorical, Recipe
+from dialin.drivers.simulators.base import Columns, Floats, Process
+from dialin.models import Recipe
 
 SURVEY = 2**15  # recipes
 TASTES = 16
+LENIENCE = 0.25  # how far below the starting recipe a part still passes
 _REFINEMENTS = np.geomspace(0.2, 0.002, 16)  # how far around each taste's best to look, as a share of each range
 
 
 class Truth:
     def __init__(self, process: Process, job: Job) -> None:
-        self._process, self._space = process, job.space
-        # Only a choice can show several criteria. Any other question makes the operator add them up.
-        self._summed = job.campaign.question != "choice"
-        self._survey = self._space.snap(np.random.default_rng(0).random((SURVEY, len(self._space))))
-        criteria, fails = self._evaluate(self._survey)
+        self._process, self._job, self._space = process, job, job.space
+        self._asking = job.campaign.asking
+        points = self._space.snap(np.random.default_rng(0).random((SURVEY, len(self._space))))
+        self._survey = np.vstack([points[self._space.satisfied(points)], self._space.survey])
+        criteria = process.truth(self._columns(self._survey))
         self._mean, self._spread = criteria.mean(axis=0), np.maximum(criteria.std(axis=0), 1e-12)
         self._sum_spread = ((criteria - self._mean) / self._spread).sum(axis=1).std()
-        surveyed = self.utilities(criteria)
-        self._ideal, self._worst = surveyed[~fails].max(axis=0), surveyed.min(axis=0)
-        count = surveyed.shape[1]
+        today = process.columns([(job.start or {}) | job.conditions_of({})])
+        self.pass_level = self.utilities(process.truth(today)).sum() - LENIENCE
+        aims, sound = self._aims(self._survey)
+        self._scale = np.maximum(aims[sound].std(axis=0), 1e-12) if self._asking == "pass" else 1
+        self._ideal, self._worst = aims[sound].max(axis=0), aims[sound if self._asking == "pass" else ...].min(axis=0)
+        count = aims.shape[1]
         self._tastes = np.random.default_rng(0).dirichlet(np.ones(count), TASTES if count > 1 else 1)
 
     def utilities(self, criteria: Floats) -> Floats:
         """(parts, criteria) as the operator sees them, from the process's own scale."""
         scaled: Floats = (criteria - self._mean) / self._spread
-        return scaled.sum(axis=1, keepdims=True) / self._sum_spread if self._summed else scaled
+        if self._asking in ("choice", "pass"):
+            return scaled[:, :1] if self._asking == "pass" else scaled
+        summed: Floats = scaled.sum(axis=1, keepdims=True) / self._sum_spread
+        return summed
 
     def regret(self, recipes: Sequence[Recipe]) -> float:
-        offered = self._worth(self._space.encode(recipes)).max(axis=0)
+        """Where there is one winner, only the first recipe counts."""
+        counted = recipes if len(self._tastes) > 1 else recipes[:1]
+        offered = self._worth(self._space.encode(counted)).max(axis=0)
         return float(np.maximum(self._attainable - offered, 0).mean())
 
-    def _evaluate(self, points: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        columns = {name: np.full(len(points), usual) for name, usual in self._process.nominal.items()}
-        for (name, setting), unit in zip(self._space.settings.items(), points.T, strict=True):
-            numbers = setting.from_unit(unit)
-            is_category = isinstance(setting, Categorical)
-            columns[name] = np.array(setting.values())[numbers.astype(int)] if is_category else numbers
-        return self._process.truth(columns), self._process.fails(columns)
+    def _columns(self, points: Floats) -> Columns:
+        usual = {**self._process.nominal, **self._job.conditions_of({})}
+        return {name: np.full(len(points), value) for name, value in usual.items()} | {**self._space.columns(points)}
+
+    def _aims(self, points: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """What is to be raised, and which recipes are acceptable at all."""
+        columns = self._columns(points)
+        utilities = self.utilities(self._process.truth(columns))
+        sound, goals = ~self._process.fails(columns) & self._space.satisfied(points), []
+        for name, formula in self._job.formulas.items():
+            outcome, values = self._job.outcomes[name].outcome, formula.values(columns)
+            sound &= values >= (-np.inf if outcome.low is None else outcome.low)
+            sound &= values <= (np.inf if outcome.high is None else outcome.high)
+            goals += [outcome.direction * values] if outcome.goal else []
+        if self._asking != "pass":
+            return utilities, sound
+        return np.column_stack(goals or [utilities]), sound & (utilities[:, 0] >= self.pass_level)
 
     def _worth(self, points: Floats) -> Floats:
-        """(recipes, tastes). A recipe that gives no part is as bad as any can be."""
-        criteria, fails = self._evaluate(points)
-        shortfall = np.where(fails[:, None], self._worst, self.utilities(criteria)) - self._ideal
+        """(recipes, tastes). A recipe that is not acceptable is as bad as any can be."""
+        aims, sound = self._aims(points)
+        shortfall = (np.where(sound[:, None], aims, self._worst) - self._ideal) / self._scale
         worth: Floats = (self._tastes * shortfall[:, None]).min(axis=2) * len(self._ideal)
         return worth
 

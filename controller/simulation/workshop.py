@@ -3,11 +3,12 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from dialin.controller.campaigns.campaign import Part
+from dialin.controller.campaigns.things import Part
 from dialin.drivers.steps import Run, Step, StepKind
+from dialin.models import Recipe
 
 if TYPE_CHECKING:
-    from dialin.drivers.simulators.base import Simulator
+    from dialin.drivers.simulators.base import SimulatedPart, Simulator
 
 
 class Workshop:
@@ -15,10 +16,10 @@ class Workshop:
 
     def __init__(self, simulator: "Simulator") -> None:
         self._simulator = simulator
-        self._looks: dict[str, tuple[bool, str | None]] = {}
+        self._kind: tuple[bool, bool] | None = None  # whether its parts have pictures, and notes
 
-    def load(self, run: Run) -> None:
-        self._simulator.load(run.jobs, run.actual)
+    def load(self, run: Run, conditions: Recipe) -> None:
+        self._simulator.load(run.jobs, [{**actual, **conditions} for actual in run.actual])
 
     async def carry_out(self, step: Step) -> None:
         """Do at the machine what the person has confirmed on the tablet."""
@@ -28,11 +29,14 @@ class Workshop:
             await asyncio.sleep(0.01)
 
     def look(self, part: Part) -> tuple[bool, str | None]:
-        """Whether the part has a picture, and its tasting notes."""
-        if part.id not in self._looks:
-            made = self._simulator.part(part.code, part.recipe)
-            self._looks[part.id] = made.svg is not None, made.notes
-        return self._looks[part.id]
+        """Whether the part has a picture, and its tasting notes. Drawing is slow, so only one part is drawn to tell."""
+        if self._kind is None:
+            made = self._made(part)
+            self._kind = made.svg is not None, made.notes is not None
+        return self._kind[0], self._made(part).notes if self._kind[1] else None
 
     def picture(self, part: Part) -> str | None:
-        return self._simulator.part(part.code, part.recipe).svg
+        return self._made(part).svg
+
+    def _made(self, part: Part) -> "SimulatedPart":
+        return self._simulator.part(part.code, part.recipe | part.conditions)

@@ -1,0 +1,31 @@
+"""A data folder's campaigns, for commands that run no service."""
+
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from dialin.controller.campaigns.logbook import Logbook
+from dialin.controller.errors import SetupError
+from dialin.controller.profiles.profile import Profile
+from dialin.controller.service.ledger import Ledger
+from dialin.controller.storage.folder import claimed
+from dialin.controller.storage.journal import Journal
+
+
+def read_books(data: Path) -> dict[str, Logbook]:
+    """By machine. This is safe beside a running service."""
+    with closing(Journal(data, read_only=True)) as journal:
+        return {machine: Logbook(journal.read(machine)) for machine in journal.machines()}
+
+
+@asynccontextmanager
+async def editing(data: Path, machine: Profile | str) -> AsyncIterator[Ledger]:
+    """Given a profile, its campaign is first opened or revised, as the service would do."""
+    with claimed(data), closing(Journal(data)) as journal:
+        ledger = Ledger(journal, machine if isinstance(machine, str) else machine.id)
+        if isinstance(machine, Profile):
+            await ledger.follow_profile(machine.job, secrets.randbits(32))
+        elif not ledger.book.campaigns:
+            raise SetupError(f"There is no machine {machine!r} in {data}.")
+        yield ledger
