@@ -33,6 +33,10 @@ export function get(address, seconds = 60) {
   return request(address, {}, seconds);
 }
 
+export function upload(address, file) {
+  return request(address, { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file }, 120);
+}
+
 export function post(address, body = {}, seconds = 8) {
   const headers = { "Content-Type": "application/json" };
   return request(address, { method: "POST", headers, body: JSON.stringify(body) }, seconds);

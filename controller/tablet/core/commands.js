@@ -1,7 +1,7 @@
 // Taps that act on the machine or the campaign. Each is sent once, now or never: none is queued or retried.
 
 import { path, post } from "./api.js";
-import { accept, store, tell, update } from "./store.js";
+import { accept, isFree, store, tell, update } from "./store.js";
 
 const NO_REPLY = "No reply came, and this tablet will not try again. Look at the machine to see what happened.";
 
@@ -9,7 +9,7 @@ const NO_REPLY = "No reply came, and this tablet will not try again. Look at the
 const PATIENCE_S = { start: 4, done: 4, frame: 120 };
 
 async function command(name, address, body) {
-  if (store.pending || store.link !== "live") return;
+  if (!isFree()) return;
   update({ pending: name, message: null, stop: null });
   try {
     accept(await post(address, body, PATIENCE_S[name] ?? 20));
@@ -21,18 +21,24 @@ async function command(name, address, body) {
 }
 
 const onMachine = (name, body) => command(name, path`machines/${store.machine.id}/${name}`, body);
-const onCampaign = (name, body) => command(name, path`campaigns/${store.machine.campaign.id}/${name}`, body);
+const onCampaign = (name, body, id = store.machine.campaign.id) => command(name, path`campaigns/${id}/${name}`, body);
 
 export const arm = () => onMachine("arm");
 export const disarm = () => onMachine("disarm");
 export const frame = (round) => onMachine("frame", { round: round.id });
 export const start = (round) => onMachine("start", { round: round.id });
 export const undo = (answer) => onCampaign("undo", { answer });
-export const finish = () => onCampaign("finish");
-export const resume = () => onCampaign("resume");
+export const replan = () => onCampaign("replan");
+export const pause = () => onCampaign("pause");
+export const resume = (campaign) => onCampaign("resume", {}, campaign.id);
 
-export function replyToStep(step, reply, actual) {
-  return command(reply, path`machines/${store.machine.id}/steps`, { step: step.id, reply, actual });
+export function replyToStep(step, reply, values) {
+  return command(reply, path`machines/${store.machine.id}/steps`, { step: step.id, reply, ...values });
+}
+
+/** For forms, which show a refusal themselves. */
+export async function amend(address, body) {
+  accept(await post(address, body, 20));
 }
 
 /** Waits for no other command, and is tried even when the link seems dead. */

@@ -7,8 +7,23 @@ const times = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short
 export const formatValue = (value) => (typeof value === "number" ? numbers.format(value) : (value ?? "–"));
 export const formatQuantity = (value, unit) => `${formatValue(value)} ${unit}`.trim();
 export const formatList = (items) => lists.format(items);
-export const formatTime = (iso) => times.format(new Date(iso));
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const formatTime = (iso) => (Date.parse(iso) ? times.format(new Date(iso)) : iso); // an import may hold any text
+export const labelOf = (name, table) => table.label || name.replaceAll("_", " ");
+export const labelled = (tables) => Object.entries(tables).map(([name, table]) => ({ ...table, name, label: labelOf(name, table) }));
+export const withUnit = ({ label, unit }) => (unit ? `${label} (${unit})` : label);
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** With no more digits than an uncertainty of `spread` warrants. */
+export function formatEstimate(value, spread) {
+  if (!(spread > 0)) return formatValue(Number(value.toPrecision(4)));
+  const unit = 10 ** (Math.floor(Math.log10(spread)) - 1);
+  return formatValue(Math.round(value / unit) * unit);
+}
+
+export function formatLimits({ low, high }) {
+  if (low === null) return high === null ? undefined : `must be at most ${high}`;
+  return high === null ? `must be at least ${low}` : `must be ${low} to ${high}`;
+}
 
 /** Returns {value} or {problem}. A decimal comma is fine, unless it could be a thousands separator. */
 export function parseNumber(text) {
@@ -18,4 +33,11 @@ export function parseNumber(text) {
   }
   if (!/^[-+]?(\d{1,15}([.,]\d*)?|[.,]\d+)$/.test(typed)) return { problem: "Type a number, such as 18.3." };
   return { value: Number(typed.replace(",", ".")) };
+}
+
+/** Numbers set apart by spaces or semicolons. A comma sets them apart only if a space follows. */
+export function parseNumbers(text) {
+  const readings = text.split(/,?\s+|;/).filter(Boolean).map(parseNumber);
+  if (readings.some(({ problem }) => problem)) return { problem: "Type numbers with a space after each, such as 0.5 1 2." };
+  return { value: readings.map(({ value }) => value) };
 }

@@ -26,18 +26,25 @@ function hangUp() {
   if (store.link === "live") update({ link: "connecting" });
 }
 
-function lose() {
+function lose(link = "away", trouble = null) {
   hangUp();
-  update({ link: "away", machine: store.machine ?? savedInTab.get(`state.${wanted}`) });
+  const saved = store.machine ? {} : savedInTab.get(`state.${wanted}`);
+  update({ ...saved, link, trouble });
   timer = setTimeout(connect, RETRY_MS);
 }
 
-async function connect() {
+export async function connect() {
   hangUp();
   const mine = attempt;
-  const machines = await get(path`machines`, 4).catch(() => null);
+  const [session, machines] = await Promise.all([path`session`, path`machines`].map((address) => get(address, 4).catch((error) => error)));
   if (mine !== attempt) return;
-  if (!machines) return lose();
+  if (session instanceof Error) return lose();
+  update({ session });
+  if (!session.role) {
+    savedInTab.remove(`state.${wanted}`);
+    return update({ link: "unpaired", machine: null, machines: [] });
+  }
+  if (machines instanceof Error) return machines.code === "storage" ? lose("broken", machines.message) : lose();
 
   // Never drift to another machine: the operator would arm one that they did not mean.
   const id = wanted ?? store.machine?.id ?? machines[0]?.id;
@@ -49,7 +56,7 @@ async function connect() {
 function listen(id) {
   timer = setTimeout(lose, SILENCE_MS);
   events = new EventSource(path`machines/${id}/events`);
-  events.onerror = lose;
+  events.onerror = () => lose();
   events.onmessage = (event) => {
     clearTimeout(timer);
     timer = setTimeout(lose, SILENCE_MS);
@@ -62,7 +69,7 @@ function receive(machine) {
   // A restarted service counts its revisions afresh, so the first state of a connection always stands.
   if (store.link === "live" && before) accept(machine);
   else update({ machine, link: "live" });
-  savedInTab.set(`state.${wanted}`, store.machine);
+  savedInTab.set(`state.${wanted}`, { machine: store.machine, session: store.session });
 
   const answered = before?.question && store.machine.campaign.answers > before.campaign.answers;
   if (answered && !wasAnsweredHere(before.question)) tell("info", "That question was answered on another tablet.");

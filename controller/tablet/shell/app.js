@@ -2,7 +2,8 @@
 
 import { store, subscribe } from "../core/store.js";
 import { SCREENS } from "../screens/index.js";
-import { Machines } from "../screens/machines.js";
+import { Pairing, scannedCode } from "../screens/pairing.js";
+import { Machines } from "../screens/setup/machines.js";
 import { Icon, Meter } from "../ui/controls.js";
 import { html, useLayoutEffect, useReducer } from "../ui/html.js";
 import { Message } from "../ui/layout.js";
@@ -17,8 +18,9 @@ export function App() {
   }, []);
 
   const { machine } = store;
-  const screens = SCREENS.filter((screen) => screen.offered?.() ?? true);
-  const screen = screens.find(({ id }) => `#${id}` === location.hash) ?? screens[0];
+  const [first, ...route] = location.hash.slice(1).split("/");
+  const screen = SCREENS.find(({ id }) => id === first) ?? SCREENS[0];
+  const pairing = store.link === "unpaired" || scannedCode();
   document.title = machine ? `${screen.label} · ${machine.name} · dialin` : "dialin";
 
   return html`
@@ -27,11 +29,15 @@ export function App() {
       <main>
         <${Notices} machine=${machine} onRunScreen=${screen.id === "run"} />
         <div class="stage">
-          ${machine ? html`<${screen.View} key=${machine.campaign.id} machine=${machine} />` : html`<${NoMachine} link=${store.link} />`}
+          ${pairing
+            ? html`<${Pairing} />`
+            : machine
+              ? html`<${screen.View} key=${machine.campaign.id} machine=${machine} route=${route} />`
+              : html`<${NoMachine} link=${store.link} />`}
         </div>
       </main>
       <nav class="nav" aria-label="Screens">
-        ${screens.map(
+        ${machine && SCREENS.map(
           ({ id, label, icon }) =>
             html`<a href="#${id}" aria-current=${id === screen.id ? "page" : undefined}><${Icon} name=${icon} />${label}</a>`,
         )}
@@ -52,6 +58,7 @@ function Tally({ campaign }) {
 
 function NoMachine({ link }) {
   if (link === "live") return html`<${Machines} />`;
+  if (link === "broken") return html`<${Message} icon="hard-drive" tone="bad" title="dialin needs attention" text="To stop a machine, use its own stop button." />`;
   return html`
     <${Message} icon=${link === "away" ? "wifi-off" : "power"} tone="plain" title="Looking for dialin">
       <${Meter} label="Looking for dialin" />

@@ -1,15 +1,13 @@
 import { disarm, stop } from "../core/commands.js";
-import { can, store } from "../core/store.js";
+import { can, may, store } from "../core/store.js";
 import { Button } from "../ui/controls.js";
 import { html } from "../ui/html.js";
+import { conditionOf } from "../ui/parts.js";
 
 function condition(machine) {
   if (store.link === "away") return ["bad", "No link"];
-  if (store.link === "connecting") return ["plain", "Connecting"];
-  if (!machine.connected) return ["bad", "Machine away"];
-  if (machine.step) return ["warn", "Needs you"];
-  if (machine.phase === "making") return ["good", "Running"];
-  return machine.armed ? ["warn", "Armed"] : ["plain", "Disarmed"];
+  if (store.link === "broken") return ["bad", "Fault"];
+  return store.link === "live" ? conditionOf(machine) : ["plain", "Connecting"];
 }
 
 export function Bar({ machine }) {
@@ -29,7 +27,7 @@ function MachineControls({ machine }) {
       <span class="bar-campaign">${machine.campaign.name}${machine.simulated && " · simulated machine"}</span>
       <span class="lamp tone-${tone}" role="status">${text}</span>
     </div>
-    ${machine.armed && machine.actions.includes("disarm") &&
+    ${machine.armed && machine.actions.includes("disarm") && may("operator") &&
     html`
       <${Button} icon="lock" aria-label="Disarm" busy=${store.pending === "disarm"} disabled=${!can("disarm")} onClick=${disarm}>
         <span class="roomy">Disarm</span>

@@ -2,18 +2,8 @@
 
 import { count } from "../core/format.js";
 import { store, update } from "../core/store.js";
-import { Button, Icon } from "../ui/controls.js";
+import { Button, Notice } from "../ui/controls.js";
 import { html } from "../ui/html.js";
-
-function Notice({ tone, icon = "circle-exclamation-point", lead, text, onDismiss, children }) {
-  return html`
-    <div class="notice tone-${tone}">
-      <${Icon} name=${icon} />
-      <p>${lead && html`<strong>${lead}</strong> `}${text}</p>
-      ${children} ${onDismiss && html`<${Button} look="quiet" icon="x" aria-label="Dismiss" onClick=${onDismiss} />`}
-    </div>
-  `;
-}
 
 function ServiceAway({ waiting }) {
   const answers = waiting ? `${count(waiting, "answer")} will be sent when it is back.` : "Trying again.";
@@ -26,6 +16,7 @@ function ServiceAway({ waiting }) {
 function MachineNotices({ machine, onRunScreen }) {
   const problem = machine.link_problem;
   return html`
+    ${machine.faults.map(({ message, advice }) => html`<${Notice} tone="bad" icon="hard-drive" lead=${message} text=${advice} />`)}
     ${!machine.connected &&
     html`<${Notice} tone="bad" icon="unplug" lead="dialin cannot reach the machine, so it cannot stop it." text=${problem} />`}
     ${machine.notice && machine.notice !== problem && html`<${Notice} tone="warn" text=${machine.notice} />`}
@@ -47,6 +38,7 @@ export function Notices({ machine, onRunScreen }) {
     <div class="notices" role="alert">
       ${stop === "failed" &&
       html`<${Notice} tone="alarm" lead="Stop may not have reached the machine." text="Press the machine's own stop button." onDismiss=${dismissStop} />`}
+      ${link === "broken" && html`<${Notice} tone="bad" icon="hard-drive" lead="dialin cannot work." text=${store.trouble} />`}
       ${link === "away" && html`<${ServiceAway} waiting=${queued.length} />`}
       ${link === "live" && machine && html`<${MachineNotices} machine=${machine} onRunScreen=${onRunScreen} />`}
       ${stopSent && html`<${Notice} tone="info" icon="lock" lead="Stop sent." text="The machine is disarmed." onDismiss=${dismissStop} />`}

@@ -1,7 +1,7 @@
 // Small shared pieces. A `tone` is info, good, warn, bad or plain.
 
 import shapes from "../vendor/icons.js";
-import { classes, html, useId } from "./html.js";
+import { classes, html } from "./html.js";
 
 export function Icon({ name }) {
   return html`
@@ -39,28 +39,35 @@ export function Meter({ label, done, total }) {
   `;
 }
 
-/** Holds the text as typed; `parseNumber` reads it. */
-export function NumberField({ label, text, problem, onText }) {
-  const id = useId();
+/** A wide button that explains itself. */
+export function Option({ tone = "info", title, meaning, ...rest }) {
   return html`
-    <div class="field">
-      <label for=${id}>${label}</label>
-      <input class="input" id=${id} inputmode="decimal" autocomplete="off" maxlength="24" value=${text}
-        aria-invalid=${Boolean(problem)} aria-describedby=${problem && `${id}-problem`}
-        onFocus=${(event) => event.target.select()} onInput=${(event) => onText(event.target.value)} />
-      ${problem && html`<p class="problem" id="${id}-problem">${problem}</p>`}
+    <${Button} look="option tone-${tone}" ...${rest}>
+      <span><strong>${title}</strong> <span class="soft">${meaning}</span></span>
+    <//>
+  `;
+}
+
+/** Links to the views of one screen: `tabs` maps the rest of the address to a label. */
+export function Tabs({ screen, tabs, current }) {
+  return html`
+    <div class="tabs">
+      ${Object.entries(tabs).map(
+        ([id, label]) => html`<a href="#${screen}/${id}" aria-current=${id === current ? "page" : undefined}>${label}</a>`,
+      )}
     </div>
   `;
 }
 
-export function SelectField({ label, choices, value, onValue }) {
-  const id = useId();
+export function Notice({ tone, icon = "circle-exclamation-point", lead, text, onDismiss, children }) {
   return html`
-    <div class="field">
-      <label for=${id}>${label}</label>
-      <select class="input" id=${id} onChange=${(event) => onValue(choices[event.target.selectedIndex])}>
-        ${choices.map((choice) => html`<option selected=${choice === value}>${choice}</option>`)}
-      </select>
+    <div class="notice tone-${tone}">
+      <${Icon} name=${icon} />
+      <p>${lead && html`<strong>${lead}</strong> `}${text}</p>
+      ${children} ${onDismiss && html`<${Button} look="quiet" icon="x" aria-label="Dismiss" onClick=${onDismiss} />`}
     </div>
   `;
 }
+
+/** Why the service refused a form, beside the button that sent it. */
+export const Refusal = ({ text }) => text && html`<div class="refusal" aria-live="assertive"><${Notice} tone="bad" text=${text} /></div>`;

@@ -1,7 +1,7 @@
-import { get } from "../core/api.js";
+import { get, path } from "../core/api.js";
 import { savedInTab } from "../core/saved.js";
 import { store } from "../core/store.js";
-import { useEffect, useLayoutEffect, useState } from "./html.js";
+import { useEffect, useLayoutEffect, useReducer, useState } from "./html.js";
 
 /** Fetches `address`, and again when `version` changes or the link returns. Old data stays on show meanwhile. */
 export function useResource(address, version) {
@@ -11,16 +11,43 @@ export function useResource(address, version) {
     let current = true;
     get(address).then(
       (data) => current && setResult({ data, version }),
-      (error) => current && setResult({ error }),
+      (error) => current && setResult(({ data }) => ({ data, error })),
     );
     return () => (current = false);
   }, [address, version, attempt, store.link === "live"]);
 
-  function reload() {
-    setResult({});
-    setAttempt(attempt + 1);
+  return { ...result, outdated: result.version !== version, refresh: () => setAttempt(attempt + 1) };
+}
+
+/** Something of the campaign on show, kept up to date. */
+export function useCampaign({ campaign }, route) {
+  return useResource([path`campaigns/${campaign.id}`, route].filter(Boolean).join("/"), campaign.revision);
+}
+
+/** A count that goes up every so many seconds. */
+export function useTicks(seconds) {
+  const [ticks, tick] = useReducer((before) => before + 1, 0);
+  useEffect(() => {
+    const timer = setInterval(tick, 1000 * seconds);
+    return () => clearInterval(timer);
+  }, []);
+  return ticks;
+}
+
+/** For forms: `send(work)` runs one request at a time, and `refusal` says why the last one failed. */
+export function useSending() {
+  const [state, setState] = useState({});
+  async function send(work) {
+    if (state.busy) return;
+    setState({ busy: true });
+    try {
+      await work();
+      setState({});
+    } catch (error) {
+      setState({ refusal: error.message });
+    }
   }
-  return { ...result, outdated: result.version !== version, reload };
+  return { ...state, send };
 }
 
 /** State that survives a reload or a look at another screen, for as long as `id` stays the same. */

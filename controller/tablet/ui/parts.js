@@ -1,8 +1,17 @@
-// How parts and settings look, wherever they appear.
+// How machines, parts and settings look, wherever they appear.
 
 import { formatValue } from "../core/format.js";
 import { Badge } from "./controls.js";
 import { html } from "./html.js";
+
+/** A tone and a word. */
+export function conditionOf(machine) {
+  if (machine.faults.length) return ["bad", "Fault"];
+  if (!machine.connected) return ["bad", "Machine away"];
+  if (machine.step) return ["warn", "Needs you"];
+  if (machine.phase === "making") return ["good", "Running"];
+  return machine.armed ? ["warn", "Armed"] : ["plain", "Disarmed"];
+}
 
 export const PART_STATUS = {
   planned: { text: "Waiting", tone: "plain", icon: "clock" },

@@ -2,8 +2,8 @@
 
 import { formatList, parseNumber } from "../../core/format.js";
 
-/** `picked` is in the order tapped; `faults` maps a part to "failed" or "mishap"; `special` is a special verdict. */
-export const BLANK = { picked: [], faults: {}, texts: {}, special: null };
+/** `picked` is in the order tapped; `faults` maps a part to "failed" or "mishap"; `absent` ones are judged from memory. */
+export const BLANK = { picked: [], faults: {}, texts: {}, absent: {}, special: null };
 
 const isGroup = (special) => special === "tied" || special === "trade_off";
 
@@ -69,5 +69,6 @@ function verdictOf(question, draft) {
 export function conclusion(question, draft) {
   const { label, ...answer } = verdictOf(question, draft);
   const withFault = (fault) => Object.keys(draft.faults).filter((id) => draft.faults[id] === fault);
-  return { label, answer: answer.verdict && { ...answer, failed: withFault("failed"), mishap: withFault("mishap") } };
+  const from_memory = Object.values(draft.absent).includes(true);
+  return { label, answer: answer.verdict && { ...answer, failed: withFault("failed"), mishap: withFault("mishap"), from_memory } };
 }

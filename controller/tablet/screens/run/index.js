@@ -2,13 +2,15 @@
 
 import { isQueued } from "../../core/outbox.js";
 import { classes, html, useEffect, useState } from "../../ui/html.js";
+import { Checked } from "./checked.js";
 import { Judge } from "./judge.js";
+import { Plan } from "./plan.js";
 import { Round } from "./round.js";
 import { Step } from "./step.js";
-import { AnswerQueued, Finished, Preparing, Restoring, Thinking } from "./waiting.js";
+import { AnswerQueued, Finished, Paused, Preparing, Restoring, Thinking } from "./waiting.js";
 
 const SETTLE_MS = 500;
-const BY_PHASE = { preparing: Preparing, restoring: Restoring, finished: Finished };
+const BY_PHASE = { preparing: Preparing, checked: Checked, restoring: Restoring, paused: Paused, finished: Finished };
 
 /** The view for this state, and a key that changes when it is about something else. */
 function sceneOf({ step, question, round, phase }) {
@@ -18,8 +20,8 @@ function sceneOf({ step, question, round, phase }) {
   return [BY_PHASE[phase] ?? Thinking, phase];
 }
 
-export function Run({ machine }) {
-  const [View, key] = sceneOf(machine);
+export function Run({ machine, route }) {
+  const [View, key] = route[0] === "plan" && machine.phase === "ready" ? [Plan, "plan"] : sceneOf(machine);
 
   // New buttons ignore taps for a moment, so that a double tap on "Send" cannot land on "Start".
   const buttons = [key, machine.armed, machine.campaign.last_answer].join();

@@ -1,22 +1,27 @@
 // The question. It is blind: only codes, in the service's shuffled order.
 
+import { count, withUnit } from "../../core/format.js";
 import { queueAnswer } from "../../core/outbox.js";
+import { may } from "../../core/store.js";
 import { CardGrid } from "../../ui/card-grid.js";
 import { Button } from "../../ui/controls.js";
 import { useDraft } from "../../ui/hooks.js";
 import { html, useState } from "../../ui/html.js";
 import { Screen } from "../../ui/layout.js";
-import { UndoButton } from "./buttons.js";
-import { BLANK, chooseSpecial, conclusion, markFault, soundParts } from "./draft.js";
+import { LeaveCheck, LeavePlate, UndoButton } from "./buttons.js";
+import { BLANK, chooseSpecial, conclusion, soundParts } from "./draft.js";
 import { PartCard, PartSheet } from "./part-card.js";
 
 // The number of parts is in each question, since on a phone some are out of sight.
-const wording = (number) => ({
+const wording = (number, outcome) => ({
   best: [number === 2 ? "Which of the two is better?" : `Which of these ${number} is best?`, "Tap the one that you would rather have."],
   choice: [`Which of these ${number} would you keep?`, "Tap every part that no other part beats. That may be just one."],
   ranking: [`Put these ${number} in order`, "Tap the best first, then the next best. Tap again to take one out."],
   pass: [number === 1 ? "Is this acceptable?" : `Which of these ${number} are acceptable?`, "Tap every part that is good enough to use."],
-  measure: [number === 1 ? "Enter its number" : `Enter a number for each of these ${number}`, "Higher is better."],
+  measure: [
+    `Enter ${outcome ? `the ${withUnit(outcome)} of` : "a score for"} ${number === 1 ? "this part" : `each of these ${number}`}`,
+    outcome ? "Type it as you read it." : "Higher is better.",
+  ],
   tied: ["Which can't you tell apart?", "Leave the best ones marked, and tap any that are worse."],
   trade_off: ["Which are each better in their own way?", "Leave those marked, and tap any that are simply worse."],
   all_bad: ["Are they all bad?", "dialin will learn that none of these is good enough."],
@@ -37,10 +42,10 @@ function cardShape({ parts: [part] }) {
 }
 
 export function Judge({ machine }) {
-  const { question } = machine;
+  const { question, campaign: { check } } = machine;
   const [draft, setDraft] = useDraft("answer", `${question.id}.${question.showing}`, BLANK);
   const [opened, setOpened] = useState(null);
-  const [title, hint] = wording(question.parts.length)[draft.special ?? question.kind];
+  const [title, hint] = wording(question.parts.length, question.outcome)[draft.special ?? question.kind];
   const { label, answer } = conclusion(question, draft);
   const sound = soundParts(question, draft).length;
 
@@ -53,22 +58,23 @@ export function Judge({ machine }) {
         `,
       )}
     </div>
-    <${Button} look="large primary send" icon=${answer && "check"} disabled=${!answer} onClick=${() => queueAnswer(question, answer)}>${label}<//>
+    <${Button} look="large primary send" icon=${answer && "check"} disabled=${!answer || !may("operator")} onClick=${() => queueAnswer(question, answer)}>
+      ${may("operator") ? label : "This device may only look"}
+    <//>
   `;
 
-  function setFault(fault) {
-    setDraft(markFault(draft, opened.id, fault));
-    setOpened(null);
-  }
+  const { purpose, unjudged } = question;
+  const stage = purpose === "check" ? `Blind check, pair ${check.judged + 1} of ${check.pairs}. ` : unjudged ? `${count(unjudged, "part")} left to judge. ` : "";
+  const leave = purpose === "check" ? html`<${LeaveCheck} />` : purpose === "plate" && html`<${LeavePlate} unjudged=${unjudged} />`;
 
   return html`
-    <${Screen} title=${title} hint=${hint} tools=${html`<${UndoButton} machine=${machine} />`} actions=${actions}>
+    <${Screen} title=${title} hint=${stage + hint} tools=${html`${leave}<${UndoButton} machine=${machine} />`} actions=${actions}>
       <${CardGrid} shape=${cardShape(question)}>
         ${question.parts.map(
           (part) => html`<${PartCard} key=${part.id} part=${part} question=${question} draft=${draft} onDraft=${setDraft} onOpen=${() => setOpened(part)} />`,
         )}
       <//>
     <//>
-    ${opened && html`<${PartSheet} part=${opened} fault=${draft.faults[opened.id]} onFault=${setFault} onClose=${() => setOpened(null)} />`}
+    ${opened && html`<${PartSheet} part=${opened} draft=${draft} onDraft=${setDraft} onClose=${() => setOpened(null)} />`}
   `;
 }

@@ -5,7 +5,8 @@ import { count } from "../../core/format.js";
 import { can, store } from "../../core/store.js";
 import { Button, Meter } from "../../ui/controls.js";
 import { html } from "../../ui/html.js";
-import { Message } from "../../ui/layout.js";
+import { Message, Screen } from "../../ui/layout.js";
+import { Adopted } from "../recipe/index.js";
 import { ArmButton, UndoButton } from "./buttons.js";
 
 export function Preparing({ machine }) {
@@ -51,14 +52,22 @@ export function Restoring({ machine }) {
   `;
 }
 
+function ResumeButton({ look, campaign }) {
+  return html`<${Button} look=${look} icon="play" busy=${store.pending === "resume"} disabled=${!can("resume")} onClick=${() => resume(campaign)}>Carry on<//>`;
+}
+
+export function Paused({ machine }) {
+  const actions = html`<${Button} look="large" href="#setup">Other campaigns<//><${ResumeButton} look="large primary" campaign=${machine.campaign} />`;
+  return html`<${Message} icon="pause" tone="plain" title="This campaign is paused" text="The machine is free for production." actions=${actions} />`;
+}
+
 export function Finished({ machine }) {
-  const { parts, answers } = machine.campaign;
+  const { parts, answers, adopted } = machine.campaign;
+  const [title, took] = ["This campaign is finished", `It took ${count(parts, "part")} and ${count(answers, "answer")}.`];
   const actions = html`
-    <${Button} look="large" busy=${store.pending === "resume"} disabled=${!can("resume")} onClick=${resume}>Carry on<//>
-    <${Button} look="large primary" icon="award" href="#recipe">See the recipe<//>
+    <${ResumeButton} look="large" campaign=${machine.campaign} />
+    <${Button} look="large primary" href=${adopted ? "#setup" : "#recipe"}>${adopted ? "Other campaigns" : "See the recipe"}<//>
   `;
-  return html`
-    <${Message} icon="flag" tone="good" title="This campaign is finished"
-      text="It took ${count(parts, "part")} and ${count(answers, "answer")}." actions=${actions} />
-  `;
+  if (adopted) return html`<${Screen} title=${title} hint=${took} actions=${actions}><${Adopted} machine=${machine} /><//>`;
+  return html`<${Message} icon="flag" tone="good" title=${title} text=${took} actions=${actions} />`;
 }

@@ -1,0 +1,30 @@
+import { path } from "../../core/api.js";
+import { may, store } from "../../core/store.js";
+import { Badge, Button, Icon } from "../../ui/controls.js";
+import { useResource, useTicks } from "../../ui/hooks.js";
+import { html } from "../../ui/html.js";
+import { Screen } from "../../ui/layout.js";
+import { conditionOf } from "../../ui/parts.js";
+
+export const addressOf = (machine) => `?${new URLSearchParams({ machine: machine.id })}#run`;
+
+export function Machines({ machine, tabs }) {
+  const machines = useResource(path`machines`, useTicks(3)).data ?? store.machines;
+  const hint = machine ? "Stop acts on the machine named at the top." : "This service does not run the machine that this page was showing.";
+  const tools = machine && may("engineer") && html`<${Button} icon="plus" href="#setup/new">Add one<//>`;
+  return html`
+    <${Screen} title=${machine ? "Setup" : "Choose a machine"} hint=${hint} tabs=${tabs} tools=${tools}>
+      ${machines.map((other) => {
+        const [tone, text] = conditionOf(other);
+        return html`
+          <a class="card row machine-link" href=${addressOf(other)}>
+            <div class="grow"><h2>${other.name}</h2><p class="soft">${other.campaign.name}</p></div>
+            ${other.id === machine?.id && html`<${Badge} tone="info">On show<//>`}
+            <${Badge} tone=${tone}>${text}<//>
+            <${Icon} name="chevron-right" />
+          </a>
+        `;
+      })}
+    <//>
+  `;
+}
