@@ -84,7 +84,7 @@ def elliptical(problem: Problem, rng: np.random.Generator, draws: int = 256) -> 
 
 
 def refine(fit: Gaussian, rng: np.random.Generator, draws: int = 400) -> Floats:
-    """(draws, criteria, rank) weights from the exact posterior, on ellipses from a fit and from wider versions of it."""
+    """(draws, criteria, rank) weights from the exact posterior, on ellipses from a fit and from wider ones."""
     flat = Sites.flat(fit.features.shape)
     guides = [Gaussian(fit.features, flat.towards(fit.sites, trust)) for trust in _TRUST]
     weights, states = fit.weights, []

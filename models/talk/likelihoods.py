@@ -14,14 +14,13 @@ from dialin.models.answers import Kind
 from dialin.models.compiled import compiled, inner
 from dialin.models.evidence import Ints
 from dialin.models.settings import Floats
+from dialin.models.talk.normal import LOG_ROOT_TAU, SURE, normal_cdf
 
 LARGEST_CHOICE = 12  # the work for a rejected part doubles with each kept one
 
 _ROOT_HALF = math.sqrt(0.5)
-_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 _REACH = 6.0  # of the nodes on each side of the mode
-_SURE = 7.0  # Φ is 1 to twelve places from here on
-_NEGLIGIBLE = -20.0  # a log ratio of two probabilities
+_NEGLIGIBLE = -18.0  # a log ratio of two probabilities
 
 
 class Questions(NamedTuple):
@@ -32,17 +31,16 @@ class Questions(NamedTuple):
     marks: Ints  # (questions, width) 1 for a part that won, was kept or passed
 
 
-@inner
-def _normal(x: float) -> tuple[float, float, float]:
-    """Φ(x), its logarithm, and the slope of that."""
-    if x > _SURE:
-        return 1.0, 0.0, 0.0
-    if x < -30:
-        r = 1 / (x * x)
-        series = 1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r)))
-        return 0.0, math.log(-series / x) - x * x / 2 - _LOG_ROOT_TAU, -x / series
-    chance = 0.5 * math.erfc(-x * _ROOT_HALF)
-    return chance, math.log(chance), math.exp(-x * x / 2 - _LOG_ROOT_TAU) / chance
+class _Room(NamedTuple):
+    """Working arrays, as inner loops cannot allocate."""
+
+    gaps: Floats  # (width, criteria)
+    slopes: Floats  # (width, criteria)
+    singly: Floats  # (width,)
+    rivals: Ints  # (width,)
+    integrand: Floats  # (subsets, criteria, nodes)
+    rates: Floats  # (width, criteria, nodes)
+    integrals: Floats  # (criteria,)
 
 
 @inner
@@ -50,7 +48,7 @@ def _all_positive(gaps: Floats, scale: float, slope: Floats) -> float:
     """log Π Φ(scale · gap). Like the functions below, it writes its gradient to `slope`."""
     total = 0.0
     for d in range(len(gaps)):
-        _, log_chance, rate = _normal(scale * gaps[d])
+        _, log_chance, rate = normal_cdf(scale * gaps[d])
         total += log_chance
         slope[d] = scale * rate
     return total
@@ -62,15 +60,15 @@ def _not_all_positive(gaps: Floats, scale: float, slope: Floats) -> float:
     least = math.inf
     for d in range(len(gaps)):
         least, slope[d] = min(least, scale * gaps[d]), 0.0
-    if least < -_SURE:
+    if least < -SURE:
         return 0.0
-    largest, total, so_far = _normal(-least)[1], 0.0, 0.0
+    largest, total, so_far = normal_cdf(-least)[1], 0.0, 0.0
     for d in range(len(gaps)):
         x = scale * gaps[d]
-        total += math.exp(so_far + _normal(-x)[1] - largest)
-        positive = _normal(x)[1]
+        total += math.exp(so_far + normal_cdf(-x)[1] - largest)
+        positive = normal_cdf(x)[1]
         so_far += positive
-        slope[d] = -x * x / 2 - _LOG_ROOT_TAU - positive
+        slope[d] = -x * x / 2 - LOG_ROOT_TAU - positive
     result = largest + math.log(total)
     for d in range(len(gaps)):
         slope[d] = -scale * math.exp(so_far + slope[d] - result)
@@ -91,54 +89,58 @@ def _leads(gaps: Floats, slope: Floats) -> float:
         centre = max(centre, pull / behind)
     peak = -centre * centre / 2
     for j in range(len(gaps)):
-        peak, slope[j] = peak + _normal(gaps[j] + centre)[1], 0.0
+        peak, slope[j] = peak + normal_cdf(gaps[j] + centre)[1], 0.0
     step, total = 1 / math.sqrt(1 + len(gaps)), 0.0
     for node in range(-int(_REACH / step), int((_REACH + 1) / step) + 1):
         v = centre + node * step
         log_weight = -v * v / 2 - peak
         for j in range(len(gaps)):
-            log_weight += _normal(gaps[j] + v)[1]
+            log_weight += normal_cdf(gaps[j] + v)[1]
         if log_weight > _NEGLIGIBLE - 5:
             weight = math.exp(log_weight)
             total += weight
             for j in range(len(gaps)):
-                slope[j] += weight * _normal(gaps[j] + v)[2]
+                slope[j] += weight * normal_cdf(gaps[j] + v)[2]
     for j in range(len(gaps)):
         slope[j] /= total
-    return peak + math.log(total * step) - _LOG_ROOT_TAU
+    return peak + math.log(total * step) - LOG_ROOT_TAU
 
 
-@compiled
-def _beaten_by_first_only(gaps: Floats, rivals: Ints, weight: float, slope: Floats) -> float:
-    """`weight` times the chance that no other rival beats a part, given that the first does; adds to `slope`.
+@inner
+def _beaten_by_first_only(rivals: Ints, weight: float, room: _Room) -> float:
+    """`weight` times the chance that no other rival beats a part, given that the first does. Adds to the slopes.
 
     Inclusion and exclusion over the subsets of the others leaves one-dimensional integrals. Each term is at most 1,
     so what cancels is small beside the chance that the first beats the part.
     """
+    gaps, slope, _, _, integrand, rates, integrals = room
     count, criteria, step = len(rivals), gaps.shape[1], 1 / math.sqrt(1 + len(rivals))
     half, subsets = int(_REACH / step), 1 << (count - 1)
     nodes = 2 * half + 1
-    integrand, rates = np.empty((subsets, criteria, nodes)), np.empty((count, criteria, nodes))
     for d in range(criteria):
         lead = gaps[rivals[0], d]
-        given = _normal(lead * _ROOT_HALF)[1] + _LOG_ROOT_TAU
+        given = normal_cdf(lead * _ROOT_HALF)[1] + LOG_ROOT_TAU
+        first = -half * step - min(lead, 0.0) / 2
         for q in range(nodes):
-            v = (q - half) * step - min(lead, 0.0) / 2
-            _, log_chance, rates[0, d, q] = _normal(lead + v)
+            v = first + q * step
+            _, log_chance, rates[0, d, q] = normal_cdf(lead + v)
             integrand[0, d, q] = step * math.exp(log_chance - v * v / 2 - given)
-            for n in range(1, count):
-                chance, _, rates[n, d, q] = _normal(gaps[rivals[n], d] + v)
-                for subset in range(1 << (n - 1)):
-                    integrand[subset + (1 << (n - 1)), d, q] = -chance * integrand[subset, d, q]
-    total, integrals = 0.0, np.empty(criteria)
+        for n in range(1, count):
+            lead, without = gaps[rivals[n], d] + first, 1 << (n - 1)
+            for q in range(nodes):
+                chance, _, rates[n, d, q] = normal_cdf(lead + q * step)
+                for subset in range(without):
+                    integrand[without + subset, d, q] = -chance * integrand[subset, d, q]
+    total = 0.0
     for subset in range(subsets):
         term = weight
         for d in range(criteria):
-            integrals[d] = 0.0
+            integral = 0.0
             for q in range(nodes):
-                integrals[d] += integrand[subset, d, q]
-            term *= abs(integrals[d]) if d else integrals[d]  # the subset's sign counts once
-        if abs(term) < 1e-16:
+                integral += integrand[subset, d, q]
+            integrals[d] = integral
+            term *= abs(integral) if d else integral  # the subset's sign counts once
+        if abs(term) < 1e-14:
             continue
         total += term
         for n in range(count):
@@ -151,50 +153,51 @@ def _beaten_by_first_only(gaps: Floats, rivals: Ints, weight: float, slope: Floa
     return total
 
 
-@compiled
-def _beaten(gaps: Floats, slope: Floats) -> float:
+@inner
+def _beaten(kept: int, room: _Room) -> float:
     """The log chance that some kept part beats a rejected one, from their (kept, criteria) leads over it."""
-    singly, top = np.empty(len(gaps)), 0
+    gaps, slope, singly, rivals, top, count = room.gaps[:kept], room.slopes, room.singly, room.rivals, 0, 0
     for i in range(len(gaps)):
         singly[i] = _all_positive(gaps[i], _ROOT_HALF, slope[i])
         if singly[i] > singly[top]:
             top = i
-    rivals, count = np.empty(len(gaps), np.int64), 0
     for i in range(len(gaps)):
         if i != top:
-            slope[i] = 0.0
-            if singly[top] < -1e-9 and singly[i] - singly[top] > _NEGLIGIBLE:
+            for d in range(gaps.shape[1]):
+                slope[i, d] = 0.0
+            if singly[top] < -1e-8 and singly[i] - singly[top] > _NEGLIGIBLE:
                 rivals[count], count = i, count + 1
     rivals[count], total = top, 1.0
     for n in range(count):
-        total += _beaten_by_first_only(gaps, rivals[n : count + 1], math.exp(singly[rivals[n]] - singly[top]), slope)
+        total += _beaten_by_first_only(rivals[n : count + 1], math.exp(singly[rivals[n]] - singly[top]), room)
     for i in range(len(gaps)):
         for d in range(gaps.shape[1]):
             slope[i, d] /= total
     return float(singly[top]) + math.log(total)
 
 
-@compiled
-def _choice(u: Floats, marks: Ints, slope: Floats) -> float:
+@inner
+def _choice(u: Floats, marks: Ints, slope: Floats, room: _Room) -> float:
     """Each rejected part is beaten by a kept one and no kept part by another, taken as independent."""
-    total, criteria = 0.0, u.shape[1]
-    gaps, rates, others = np.empty(u.shape), np.empty(u.shape), np.empty(len(u), np.int64)
+    total, criteria, gaps, rates = 0.0, u.shape[1], room.gaps, room.slopes
     for j in range(len(u)):
         count = 0
         for i in range(len(u)):
             if marks[i] and i != j:
                 for d in range(criteria):
                     gaps[count, d] = u[i, d] - u[j, d]
-                others[count], count = i, count + 1
+                count += 1
         if marks[j]:
             for n in range(count):
                 total += _not_all_positive(gaps[n], _ROOT_HALF, rates[n])
         else:
-            total += _beaten(gaps[:count], rates[:count])
-        for n in range(count):
-            for d in range(criteria):
-                slope[others[n], d] += rates[n, d]
-                slope[j, d] -= rates[n, d]
+            total += _beaten(count, room)
+        for i in range(len(u) - 1, -1, -1):
+            if marks[i] and i != j:
+                count -= 1
+                for d in range(criteria):
+                    slope[i, d] += rates[count, d]
+                    slope[j, d] -= rates[count, d]
     return total
 
 
@@ -221,14 +224,27 @@ def _best(u: Floats, marks: Ints, slope: Floats, gaps: Floats, rates: Floats) ->
 def log_likelihoods(u: Floats, kinds: Ints, sizes: Ints, marks: Ints) -> tuple[Floats, Floats]:
     """For (draws, questions, width, criteria) utilities, (draws, questions) log likelihoods and their gradients."""
     values, slopes = np.zeros(u.shape[:2]), np.zeros(u.shape)
-    gaps, rates = np.empty(u.shape[2]), np.empty(u.shape[2])
+    width, criteria = u.shape[2:]
+    gaps, rates, most = np.empty(width), np.empty(width), min(width, LARGEST_CHOICE)
+    nodes = 2 * int(_REACH * math.sqrt(most)) + 1
+    room = _Room(
+        np.empty((width, criteria)),
+        np.empty((width, criteria)),
+        np.empty(width),
+        np.empty(width, np.int64),
+        np.empty((1 << max(most - 2, 0), criteria, nodes)),
+        np.empty((most, criteria, nodes)),
+        np.empty(criteria),
+    )
     for s in range(len(u)):
         for q in range(len(kinds)):
             shown, slope = u[s, q, : sizes[q]], slopes[s, q]
             if kinds[q] == Kind.BEST:
                 values[s, q] = _best(shown, marks[q], slope, gaps, rates)
             elif kinds[q] == Kind.CHOICE:
-                values[s, q] = _choice(shown, marks[q], slope)
+                if sizes[q] > LARGEST_CHOICE:
+                    raise ValueError("a choice is among too many parts")
+                values[s, q] = _choice(shown, marks[q], slope, room)
             else:
                 for i in range(len(shown)):
                     if marks[q, i]:

@@ -66,7 +66,7 @@ def check_answer(name: str, answer: Answer) -> None:
 
 
 class TalkModel:
-    """The posterior for the evidence as it stands. A `hypothesis` fixes the kernel and noise instead of learning them."""
+    """The posterior for the evidence as it stands. A `hypothesis` fixes the kernel and the noise."""
 
     def __init__(
         self,

@@ -87,7 +87,7 @@ def positive_draws(mean: Floats, precision: Floats, start: Floats, draws: int, r
 
 
 def skew(readings: Readings, rng: np.random.Generator, draws: int = 256) -> Conditional:
-    """The evidence is a normal orthant probability. EP approximates it to learn hyperparameters, and starts the chain."""
+    """EP starts the chain, and learns hyperparameters by its estimate of the evidence, an orthant probability."""
     fit, known = expectation_propagation(readings), len(readings.numbers)
     mean, covariance = fit.law
     whiten, _ = whitener(covariance.copy())

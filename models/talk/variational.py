@@ -15,6 +15,8 @@ from dialin.models.talk.gaussian import whitener
 from dialin.models.talk.hyperparameters import most_probable, starting_points
 from dialin.models.talk.sites import Gaussian, Sites, averaged, climb
 
+TOLERANCE = 1e-3  # of the bound, for each answer
+
 _STARTS = 4  # for each roughness
 _BLUR = 3.0  # how many times noisier the operator is taken to be while peaks are sought
 
@@ -33,7 +35,7 @@ class Variational:
     def __init__(self, problem: Problem, hypers: Floats, sites: Sites) -> None:
         self.problem = problem
         start = Gaussian(Features(problem, hypers), sites)
-        self.gaussian, self.log_evidence, _ = climb(start, self._bound, 1e-3 * len(problem.answer), longest=0.7)
+        self.gaussian, self.log_evidence, _ = climb(start, self._bound, TOLERANCE * len(problem.answer), longest=0.7)
 
     def _bound(self, gaussian: Gaussian) -> tuple[float, Sites]:
         u, weights = gaussian.utilities, gaussian.weights
