@@ -1,14 +1,16 @@
-"""What people type in a cell: numbers, yes and no, and dates. Each reader raises a ValueError that says what is wrong."""
+"""What people type in a cell: numbers, yes and no, and dates. A reader's ValueError says what is wrong."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from dialin.controller.files.schemas import DateOrder, DecimalMark
-from dialin.controller.files.sheets import Cell
+
+Cell = str | float  # text as it was typed, or a number that a workbook holds as one
+Thing = TypeVar("Thing")
 
 _LARGEST = 1e100  # the model squares numbers
 _GAPS = {"", "-", "–", "—", "n/a", "na", "n.a.", "nan", "#n/a", "null", "none", "?", "tbd", "pending"}
@@ -96,6 +98,11 @@ def sane(value: float) -> float:
     if not (math.isfinite(value) and abs(value) <= _LARGEST):
         raise ValueError("is too large a number")
     return value
+
+
+def tidy(value: Thing) -> Thing | int:
+    """200, not 200.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
 def flag(cell: Cell) -> bool:

@@ -23,6 +23,5 @@ class TemplateTable(BaseModel):
 class FilesTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
-    columns: int | None = Field(default=None, ge=1, le=48)  # of the position map
     round: TemplateTable | None = None
     recipe: TemplateTable | None = None

@@ -56,6 +56,10 @@ class RowError(BaseModel):
     row: int | None = None
     message: str
     option: str | None = Field(None, description="The option that would settle it, if one would.")
+    target: str | None = None
+
+    def __str__(self) -> str:
+        return self.message if self.row is None else f"Row {self.row}: {self.message}"
 
 
 class ImportPreview(BaseModel):
@@ -68,7 +72,7 @@ class ImportPreview(BaseModel):
     rows: int = Field(0, description="Runs among the chosen rows.")
     new: int = 0
     known: int = Field(0, description="Runs that the campaign has already.")
-    updated: int = Field(0, description="Known runs that gain a number or a verdict.")
+    updated: int = Field(0, description="Known runs that gain a number, a verdict or a note.")
     answers: int = Field(0, description="New answers, from an export.")
     notices: list[str] = []
     errors: list[RowError] = Field([], description="The first few.")

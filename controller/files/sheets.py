@@ -13,10 +13,8 @@ import python_calamine as calamine
 
 from dialin.controller.errors import Invalid
 from dialin.controller.files import limits
-
-Cell = str | float  # text as it was typed, or a number that a workbook holds as one
-
-EXPORT_MARK = "dialin record"  # the title of the first column of our own exports
+from dialin.controller.files.cells import Cell
+from dialin.controller.files.spreadsheet import EXPORT_MARK
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
@@ -34,11 +32,6 @@ class Sheet:
     rows: list[list[Cell]]  # row 1 first, empty ones included
     separator: str = ""  # of a CSV
     shows_percentages: bool = False  # so a cell that shows 99.5% may hold 0.995
-
-
-def check_size(size: int) -> None:
-    if size > limits.MAX_FILE_BYTES:
-        raise Invalid(f"The file is over {limits.MAX_FILE_BYTES // limits.MEGABYTE} MB. Split it.")
 
 
 def check_extent(rows: int, columns: int) -> None:

@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable
 
+EXPORT_MARK = "dialin record"  # the title of the first column of our own exports
+
 # An apostrophe goes wherever a formula, a number or a date could be seen to begin. That includes the middle of a text,
 # since a spreadsheet that expects semicolons or tabs splits there.
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

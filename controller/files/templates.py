@@ -16,9 +16,7 @@ from dialin.controller.errors import Refused
 from dialin.controller.files.limits import MAX_FILLED_CHARACTERS
 from dialin.controller.files.spreadsheet import guarded
 
-
-class Foreign(str):
-    """Text that the template's author did not write."""
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
 
 def _csv_cell(text: str) -> str:
@@ -43,7 +41,8 @@ def _written(escape: Callable[[str], str], value: object) -> object:
         if not math.isfinite(value):
             raise ValueError(f"a number came out as {value}")
         return f"{Decimal(f'{value:z.12g}'):f}"  # no exponent, which G-code reads as another word
-    return escape(value) if isinstance(value, Foreign) else value
+    vouched_for = hasattr(value, "__html__")  # by Jinja's `safe` filter
+    return value if vouched_for or _PLAIN_NUMBER.fullmatch(str(value)) else escape(str(value))
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):

@@ -24,7 +24,7 @@ def _registry() -> Any:
 
 
 def _spelling(unit: str) -> str:
-    return re.sub(r"[ °^]|deg(?=[cf]$)", "", folded(unit))
+    return re.sub(r"[][() °^]|deg(?=[cf]$)", "", folded(unit))
 
 
 def same_unit(one: str, other: str) -> bool:

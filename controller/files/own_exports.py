@@ -1,0 +1,126 @@
+"""Reads our own exports, also after a spreadsheet has opened and saved them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import ValidationError
+
+from dialin.controller.campaigns.records import Note, PastAnswer, PastRun
+from dialin.controller.errors import Invalid
+from dialin.controller.files import cells
+from dialin.controller.files.cells import Cell
+from dialin.controller.files.exports import PART_LISTS, Export
+from dialin.controller.files.findings import Findings, first_fault
+from dialin.controller.files.schemas import DecimalMark
+from dialin.controller.files.sheets import Sheet
+from dialin.controller.files.spreadsheet import EXPORT_MARK, unguarded
+from dialin.models.settings import Value
+
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?(\s*\{\s*".*)', re.DOTALL)
+_VALUE_TITLE = re.compile(r"(setting|outcome|condition|planned): (?:(.+) \[([^[]*)\]|(.+))", re.DOTALL)
+_GROUPS = {"setting": "actual", "outcome": "numbers", "condition": "conditions", "planned": "planned"}
+
+
+def from_json(content: bytes) -> Export | None:
+    """None if the file is not JSON at all."""
+    if not (match := _JSON.fullmatch(content)):
+        return None
+    try:
+        return Export.model_validate_json(match[1])
+    except ValidationError as error:
+        raise Invalid(f"This JSON is not an export from dialin, or is damaged: {first_fault(error)}.") from error
+
+
+def is_export(sheet: Sheet) -> bool:
+    return any(EXPORT_MARK in row for row in sheet.rows[:2])
+
+
+def _text(cell: Cell) -> str:
+    return unguarded(cell) if isinstance(cell, str) else cells.shown(cell)
+
+
+class SheetReader:
+    def __init__(self, sheet: Sheet, decimal: DecimalMark | None, findings: Findings) -> None:
+        self._findings = findings
+        top = next(place for place, row in enumerate(sheet.rows) if EXPORT_MARK in row)
+        titles = [_text(cell) for cell in sheet.rows[top]]
+        self._records = [
+            (number, {title: cell for title, cell in zip(titles, row, strict=False) if cell != ""})
+            for number, row in enumerate(sheet.rows[top + 1 :], top + 2)
+        ]
+        self._columns = {title: match for title in titles if (match := _VALUE_TITLE.fullmatch(title))}
+        values = {row[title] for _, row in self._records for title in self._columns if title in row}
+        self._numerals = {cell: cells.numeral(cell) for cell in values}
+        as_we_wrote_it: DecimalMark | None = "." if sheet.separator == "," else None
+        self._mark = decimal or cells.common_mark(self._numerals.values()) or as_we_wrote_it
+        self._runs: dict[str, PastRun] = {}  # by code
+        self.row_of: dict[str, int] = {}  # by key
+
+    def read(self) -> Export:
+        units = {match[2]: match[3] for match in self._columns.values() if match[3]}
+        history = Export(dialin_export=1, units=units, runs=[], answers=[], notes=[])
+        for number, row in self._parts_first():
+            try:
+                self._add(history, number, row)
+            except ValueError as error:
+                self._findings.error(number, f"{first_fault(error)}.", getattr(error, "option", None))
+        return history
+
+    def _parts_first(self) -> Iterator[tuple[int, dict[str, Cell]]]:
+        """Someone may have sorted the sheet."""
+        filled = (record for record in self._records if any(map(cells.shown, record[1].values())))
+        return iter(sorted(filled, key=lambda record: record[1].get(EXPORT_MARK) != "part"))
+
+    def _add(self, history: Export, number: int, row: dict[str, Cell]) -> None:
+        fields: dict[str, Any] = {title: _text(cell) for title, cell in row.items() if title not in self._columns}
+        match fields.get(EXPORT_MARK):
+            case "part":
+                run = PastRun(**_only(fields, ["key", "code", "time", "status", "void", "passed"]), **self._values(row))
+                if self._runs.setdefault(run.code, run) is not run:
+                    raise ValueError(f"There are two parts with the code {cells.quoted(run.code)}")
+                history.runs.append(run)
+                self.row_of[run.key] = number
+            case "note":
+                notes = self._run(fields["code"]).notes if "code" in fields else history.notes
+                notes.append(Note(text=fields.get("note", ""), **_only(fields, ["time", "actor"])))
+            case "answer":
+                history.answers.append(self._answer(fields))
+                self.row_of[history.answers[-1].key] = number
+            case _:
+                raise ValueError(f"{EXPORT_MARK!r} must be part, note or answer. Put new runs in a file of their own")
+
+    def _values(self, row: dict[str, Cell]) -> dict[str, Any]:
+        groups: dict[str, dict[str, Value]] = {}
+        for title, match in self._columns.items():
+            if title in row:
+                try:
+                    groups.setdefault(_GROUPS[match[1]], {})[match[2] or match[4]] = self._value(row[title])
+                except ValueError as error:
+                    error.args = (f"{title}: {cells.quoted(row[title])} {error}",)
+                    raise
+        return groups
+
+    def _value(self, cell: Cell) -> Value:
+        """We put an apostrophe before any text that looks like a number."""
+        found = self._numerals[cell]
+        if found is None or found.unit:
+            return _text(cell)
+        return cells.tidy(cells.number(found, self._mark))
+
+    def _run(self, code: str) -> PastRun:
+        if code not in self._runs:
+            raise ValueError(f"It names the part {cells.quoted(code)}, which the file does not have")
+        return self._runs[code]
+
+    def _answer(self, fields: dict[str, Any]) -> PastAnswer:
+        for field in PART_LISTS:
+            fields[field] = [self._run(unquote(code)).key for code in fields.get(field, "").split()]
+        pairs = (pair.partition("=") for pair in fields.get("values", "").split())
+        fields["values"] = {self._run(unquote(code)).key: value for code, _, value in pairs}
+        return PastAnswer(**_only(fields, list(PastAnswer.model_fields)))
+
+
+def _only(fields: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: fields[name] for name in names if name in fields}
