@@ -1,6 +1,7 @@
 """What every driver's `[machine]` table has in common."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,16 @@ def _beside_profile(path: Path, info: ValidationInfo) -> Path:
 
 ProfilePath = Annotated[Path, AfterValidator(_beside_profile)]
 """A file named in a profile. A relative one is looked for in the profile's folder."""
+
+
+def _bare_host(host: str) -> str:
+    if not re.fullmatch(r"[\w.:%-]{1,253}", host) or host.count(":") == 1:
+        raise ValueError('give only the name or address, such as "192.168.1.20", with no scheme, login or port')
+    return host
+
+
+Host = Annotated[str, AfterValidator(_bare_host)]
+"""Messages repeat the host, so it must not be a URL with a password in it."""
 
 
 class Table(BaseModel):

@@ -24,6 +24,14 @@ async def deadline(seconds: float, doing: str) -> AsyncIterator[None]:
         raise LinkError(f"The machine did not finish {doing} within {seconds:g} s.") from None
 
 
+def _reason(error: Exception) -> str:
+    """A driver's bug must not end the watch over the machine, so it is treated as a lost link."""
+    if isinstance(error, MachineError):
+        return str(error)
+    structlog.get_logger().error("driver failed", exc_info=error)
+    return f"The driver failed: {error!r}"
+
+
 class Connection:
     """`problem` is None while the machine can be used, and otherwise says why not."""
 
@@ -32,12 +40,13 @@ class Connection:
         driver: Driver[Any],
         armed: Callable[[], bool],
         on_lost: Callable[[str], None],
-        on_back: Callable[[], None],
+        on_change: Callable[[], None],
     ) -> None:
         self.problem: str | None = "Not connected yet."
-        self._driver, self._armed, self._on_lost, self._on_back = driver, armed, on_lost, on_back
+        self._driver, self._armed, self._on_lost, self._on_change = driver, armed, on_lost, on_change
         self._capabilities = driver.capabilities
-        self._held = False  # the driver is connected
+        self._takes_stop = self._capabilities.stop or self._capabilities.start_latches
+        self.held = False  # the driver is connected
         self._switching = asyncio.Lock()
         self._lost = asyncio.Event()
         self._keeper: asyncio.Task[None] | None = None
@@ -54,7 +63,7 @@ class Connection:
         if self._keeper:
             self._keeper.cancel()
             await asyncio.wait([self._keeper])
-        self._held = False
+        self.held = False
         await self._driver.close()
 
     def lose(self, reason: str) -> None:
@@ -66,31 +75,35 @@ class Connection:
 
     async def hold(self) -> None:
         """Connect, if the port was released."""
-        if not self._held:
+        if not self.held:
             async with self._switching:
-                if not self._held:
+                if not self.held:
                     await self._connect()
 
     async def release(self) -> None:
         """Give the port back, if the driver wants that and the machine is not armed."""
         if self._capabilities.releases_port:
             async with self._switching:
-                if self._held and not self._armed():
-                    self._held = False
+                if self.held and not self._armed():
+                    self.held = False
                     await self._driver.close()
 
     async def stop(self) -> StopResult:
+        acknowledged = self._takes_stop and await self._try_stop()
         if not self._capabilities.stop:
             return StopResult.BY_HAND
-        if self.problem and not self._held:
-            return StopResult.UNREACHED
+        return StopResult.STOPPED if acknowledged else StopResult.UNREACHED
+
+    async def _try_stop(self) -> bool:
+        if self.problem and not self.held:
+            return False
         try:
             await self.hold()
             await self._send_stop()
-        except MachineError as error:
-            self.lose(str(error))
-            return StopResult.UNREACHED
-        return StopResult.STOPPED
+        except Exception as error:
+            self.lose(_reason(error))
+            return False
+        return True
 
     async def _send_stop(self) -> None:
         async with deadline(REPLIES * self._driver.config.timeout_s, "stopping"):
@@ -103,23 +116,25 @@ class Connection:
         except BaseException:
             await self._driver.close()
             raise
-        self._held = True
+        self.held = True
 
     async def _reconnect(self) -> None:
         try:
             async with self._switching:
-                self._held = False
+                self.held = False
                 await self._driver.close()
                 await self._connect()
-            if self._capabilities.stop:
+            if self._takes_stop:
                 await self._send_stop()
         except MachineError as error:
-            self.problem = str(error)
+            if self.problem != str(error):
+                self.problem = str(error)
+                self._on_change()
             raise
         self.problem = None
         self._lost.clear()
         await self.release()
-        self._on_back()
+        self._on_change()
 
     async def _keep(self) -> None:
         pause = _RETRY_S[0]
@@ -132,11 +147,8 @@ class Connection:
                 else:
                     pause = _RETRY_S[0]
                     await self._beat()
-            except MachineError as error:
-                self.lose(str(error))
-            except Exception as error:  # a driver's bug must not end the watch over the machine
-                structlog.get_logger().exception("driver failed")
-                self.lose(f"The driver failed: {error!r}")
+            except Exception as error:
+                self.lose(_reason(error))
             honour_cancellation()
 
     async def _beat(self) -> None:
@@ -144,10 +156,10 @@ class Connection:
         with suppress(TimeoutError):
             async with asyncio.timeout(config.heartbeat_s):
                 await self._lost.wait()
-        if self._held and not self.problem:
+        if self.held and not self.problem:
             try:
                 async with deadline(REPLIES * config.timeout_s, "answering"):
                     await self._driver.heartbeat(self._armed())
             except MachineError:
-                if self._held:  # else the port was released under the heartbeat
+                if self.held:  # else the port was released under the heartbeat
                     raise

@@ -19,13 +19,14 @@ from dataclasses import dataclass
 import pytest
 
 from dialin.drivers.config import DriverConfig, Recipe
-from dialin.drivers.errors import LinkError, MachineError, NotApplied, Refused, Stopped
+from dialin.drivers.errors import MachineError, NotApplied, Refused, Stopped
 from dialin.drivers.interface import Job, Outcome
 from dialin.drivers.machine import Machine
 from dialin.drivers.simulators.base import Fault, Simulator
 from dialin.drivers.steps import Run, Step, StepKind, StopResult
 
 PATIENCE_S = 40  # past this, a wait counts as unbounded
+MOMENTS = ("write", "start", "run")  # at which a fault strikes
 
 
 @dataclass
@@ -85,7 +86,7 @@ class Rig:
             await self.machine.stop()
             while True:
                 await until(lambda: self.machine.problem is None and not self.simulator.running)
-                with suppress(LinkError, Refused):
+                with suppress(MachineError):
                     await self.machine.arm()
                     await self.prepare(0)
                     return
@@ -192,7 +193,7 @@ class DriverContract:
         assert not rig.machine.armed
         assert rig.simulator.starts == 1
 
-    @pytest.mark.parametrize("moment", ["write", "start", "run"])
+    @pytest.mark.parametrize("moment", MOMENTS)
     @pytest.mark.parametrize("fault", list(Fault))
     async def test_survives(self, rig: Rig, fault: Fault, moment: str) -> None:
         async def inject(now: str) -> None:

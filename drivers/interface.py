@@ -45,6 +45,7 @@ class Capabilities:
 
     start: bool = False
     stop: bool = False
+    start_latches: bool = False  # a start stays raised until it is withdrawn
     sees_end: bool = False  # `wait` can tell when the run is over
     written: frozenset[str] = frozenset()  # settings that `write` pushes
     readable: frozenset[str] = frozenset()  # those of them that `read` returns
@@ -136,7 +137,7 @@ class Driver(ABC, Generic[ConfigT]):
         """Put the stop on the wire at once, behind no lock or pending reply; it must be harmless on an idle machine.
 
         Whatever was in progress has just been cancelled, but may not have unwound yet. Not called unless
-        `capabilities.stop`.
+        `capabilities.stop`, or `start_latches`, in which case it also withdraws the start.
         """
 
     @abstractmethod
@@ -154,6 +155,10 @@ class Driver(ABC, Generic[ConfigT]):
         """For `dialin check --connect`, once connected: only read, and explain what looks wrong."""
         values = await self.read([name for name in limits if name in self.capabilities.readable])
         return [Finding.reading(name, value, limits[name]) for name, value in values.items()]
+
+    async def survey(self, limits: Mapping[str, Limits]) -> list[Finding]:
+        """For `dialin check --connect`, once closed: what can be learnt even if the machine did not answer."""
+        return []
 
     def trace(self, direction: Literal["sent", "received"], data: str) -> None:
         """Log wire traffic, if the profile asks for it. Never pass a secret."""

@@ -104,10 +104,10 @@ class Machine:
     async def arm(self, production: Recipe | None = None) -> dict[str, Value]:
         """Allow writing. Returns what `disarm` will put back: `production`, or else what the machine now holds."""
         with self._exclusively(armed=False):
+            if (stopping := self._stopping) and not self.problem:
+                await self._guard(lambda: asyncio.shield(stopping))
             if self.problem:
                 raise LinkError(self.problem)
-            if self._stopping and not self._stopping.done():
-                raise Refused("The machine is still stopping.")
             await self._guard(self._connection.hold)
             if production is not None:
                 self.production = self._pushed(production)
@@ -183,7 +183,8 @@ class Machine:
             except Stopped:
                 raise
             except MachineError as error:
-                self._begin_stop()
+                if self._armed:
+                    self._begin_stop()
                 raise StartUnknown(f"It is not known whether the machine started. {error}") from error
 
     async def finish(self, run: Run) -> list[Outcome]:
@@ -219,7 +220,7 @@ class Machine:
         """Overtake whatever is in progress, stop the machine and disarm. Armed or not, it raises no MachineError."""
         return await asyncio.shield(self._begin_stop())
 
-    def _begin_stop(self) -> asyncio.Task[StopResult]:
+    def _begin_stop(self, cause: MachineError | None = None) -> asyncio.Task[StopResult]:
         async def stop() -> StopResult:
             result = await self._connection.stop()
             await self._connection.release()
@@ -227,11 +228,14 @@ class Machine:
 
         if self._stopping is None or self._stopping.done():
             self._stopping = asyncio.create_task(stop())
-        self._interrupt(Stopped("The machine was stopped."))
+        self._interrupt(cause or Stopped("The machine was stopped."))
         return self._stopping
 
     def _on_lost(self, reason: str) -> None:
-        self._interrupt(LinkError(reason))
+        if self._armed:
+            self._begin_stop(LinkError(reason))  # the link may still work one way
+        else:
+            self._interrupt(LinkError(reason))
 
     def _interrupt(self, cause: MachineError) -> None:
         if self._armed or self._busy:
@@ -257,12 +261,10 @@ class Machine:
         except BaseException as error:
             caller = asyncio.current_task()
             if self._interruptions == before:
-                if isinstance(error, LinkError) and not self.capabilities.stop:
+                if isinstance(error, LinkError) and self._connection.held:
                     self._connection.lose(str(error))
-                elif not isinstance(error, Refused | NotApplied | NotStarted) and self._armed:
-                    self._begin_stop()  # first over the link that we have, which may still work
-                    if isinstance(error, LinkError):
-                        self._connection.lose(str(error))
+                if self._armed and not isinstance(error, Refused | NotApplied | NotStarted):
+                    self._begin_stop()
                 raise
             if caller and caller.cancelling():
                 raise

@@ -1,6 +1,7 @@
 """The shipped profiles, with waits short enough for tests."""
 
 import tomllib
+from contextlib import asynccontextmanager
 from importlib.resources import files
 
 from dialin.drivers.config import Limits
@@ -43,3 +44,14 @@ def config(name, **changes):
 def simulated(name, **changes):
     machine, kind = config(name, **changes), profile(name)["simulator"]
     return Setup(machine, create_simulator(kind, machine), SHOTS if kind == "coffee" else CUBES)
+
+
+@asynccontextmanager
+async def serving(name, **changes):
+    """Only the simulator, and the keys that point a driver at it."""
+    simulator = simulated(name, **changes).simulator
+    overrides = await simulator.start(free_port=True)
+    try:
+        yield simulator, overrides
+    finally:
+        await simulator.close()

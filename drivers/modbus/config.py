@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from dialin.drivers.config import DriverConfig, Limits, SettingConfig, Table, Value
+from dialin.drivers.config import DriverConfig, Host, Limits, SettingConfig, Table, Value
 from dialin.drivers.errors import ProfileError
 
 Area = Literal["holding", "input", "coil", "discrete"]
@@ -15,6 +15,7 @@ ByteOrder = Literal["ABCD", "CDAB", "BADC", "DCBA"]
 
 BIT_AREAS = ("coil", "discrete")
 _FORMATS = {"uint16": ">H", "int16": ">h", "uint32": ">I", "int32": ">i", "float32": ">f"}
+_WORDS = {1: struct.Struct(">H"), 2: struct.Struct(">2H")}
 _PREFIXES: dict[str, Area] = {"0": "coil", "1": "discrete", "3": "input", "4": "holding"}
 
 
@@ -49,19 +50,21 @@ class Point(Table):
         return 2 if self.type.endswith("32") else 1
 
     def encode(self, value: float) -> list[int]:
-        stored = (value - self.offset) / self.scale
         try:
+            stored = (value - self.offset) / self.scale
             if not math.isfinite(stored):
                 raise OverflowError
             data = struct.pack(_FORMATS[self.type], stored if self.type == "float32" else round(stored))
         except (struct.error, OverflowError):
-            raise ValueError(f"{value:g} does not fit in {self.type} with scale {self.scale:g}") from None
-        return self._reorder(struct.unpack(f">{self.size}H", data))
+            raise ValueError(f"{value} does not fit in {self.type} with scale {self.scale:g}") from None
+        return self._reorder(_WORDS[len(data) // 2].unpack(data))
 
     def decode(self, words: Sequence[int]) -> float:
-        (stored,) = struct.unpack(_FORMATS[self.type], struct.pack(f">{self.size}H", *self._reorder(words)))
+        (stored,) = struct.unpack(_FORMATS[self.type], _WORDS[len(words)].pack(*self._reorder(words)))
         if self.type == "float32" and abs((short := float(f"{stored:.7g}")) - stored) <= abs(stored) * 2**-24:
             stored = short  # 0.1, not 0.10000000149
+        if self.scale == 1 and not self.offset:
+            return float(stored)
         return float(f"{stored * self.scale + self.offset:.12g}")
 
     def _reorder(self, words: Sequence[int]) -> list[int]:
@@ -88,9 +91,9 @@ class ModbusSetting(Point, SettingConfig):
         return self.model_copy(update=dict(self.read_back)) if self.read_back else self
 
     def agrees(self, planned: Value, actual: Value) -> bool:
-        if self.type == "float32" and not isinstance(planned, str) and actual == self.from_words(self.words(planned)):
+        if super().agrees(planned, actual):
             return True
-        return super().agrees(planned, actual)
+        return self.type == "float32" and actual == self.from_words(self.words(planned))
 
     def words(self, value: Value) -> list[int]:
         if not isinstance(value, str):
@@ -101,7 +104,10 @@ class ModbusSetting(Point, SettingConfig):
 
     def from_words(self, words: Sequence[int]) -> Value:
         number = self.decode(words)
-        return next((choice for choice, code in self.codes.items() if code == number), number)
+        for choice, code in self.codes.items():
+            if code == number:
+                return choice
+        return number
 
     def check(self, limits: Limits) -> None:
         if len(set(self.codes.values())) < len(self.codes):
@@ -116,11 +122,14 @@ class ModbusSetting(Point, SettingConfig):
 class Flag(Point):
     """A state that the machine reports: on when it is not 0, when `bit` is set, or when it `equals` a number."""
 
+    type: Literal["uint16", "int16", "uint32", "int32"] = "uint16"
     bit: int | None = Field(None, ge=0, le=31)
     equals: int | None = None
 
     @model_validator(mode="after")
     def _one_test(self) -> Self:
+        if (self.scale, self.offset) != (1, 0):
+            raise ValueError("a state has no scale or offset")
         if self.bit is not None and (self.equals is not None or self.bit >= 16 * self.size):
             raise ValueError(f"bit must be below {16 * self.size}, and cannot be combined with equals")
         return self
@@ -145,7 +154,7 @@ class Command(Point):
 
 
 class ModbusConfig(DriverConfig):
-    host: str | None = None
+    host: Host | None = None
     port: int = Field(502, ge=1, le=65535)
     serial_port: str | None = None
     baud: int = Field(19200, ge=300, le=4_000_000)
@@ -211,9 +220,15 @@ class ModbusConfig(DriverConfig):
                 if self.place(point).area in BIT_AREAS and (point.type, point.byte_order) != ("uint16", "ABCD"):
                     raise ValueError("a single bit has no type or byte_order")
                 if isinstance(point, Command):
-                    point.encode(point.value), point.encode(point.rest)
+                    highest = max(*point.encode(point.value), *point.encode(point.rest))
+                    if highest > 1 and self.place(point).area == "coil":
+                        raise ValueError("a coil holds only 0 or 1")
             except ValueError as error:
                 raise ValueError(f"{key}: {error}") from None
+        return self
+
+    @model_validator(mode="after")
+    def _writes_apart(self) -> Self:
         taken: dict[tuple[Area, int], str] = {}
         for key, point in self.written_points():
             area, first, size = self.place(point)
@@ -221,9 +236,13 @@ class ModbusConfig(DriverConfig):
                 raise ValueError(f'{key}: the {area} table cannot be written; use "holding" or "coil"')
             for address in range(first, first + size):
                 other = taken.setdefault((area, address), key)
-                if other != key and {other, key} != {"start", "stop"}:
+                if other != key and not (key == "stop" and self.start and self.place(self.start) == self.place(point)):
                     raise ValueError(f"{key} overlaps {other}; a 32-bit value takes two registers")
-        if self.start and self.start.value == self.start.rest:
+        return self
+
+    @model_validator(mode="after")
+    def _sound_handshake(self) -> Self:
+        if self.start and self.start.encode(self.start.value) == self.start.encode(self.start.rest):
             raise ValueError("start: value and rest must differ")
         if self.start and self.stop and self.place(self.start) == self.place(self.stop):
             start = self.start.encode(self.start.value)

@@ -6,13 +6,14 @@ import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dialin.drivers.config import Limits, Recipe, Value
 from dialin.drivers.errors import MachineFault, NotApplied, NotStarted, Stopped
 from dialin.drivers.interface import Capabilities, Driver, Finding, Job, Outcome
 from dialin.drivers.modbus.config import BIT_AREAS, Command, ModbusConfig, Place, Point
 from dialin.drivers.modbus.diagnosis import diagnose
-from dialin.drivers.modbus.link import Link, Rejected
+from dialin.drivers.modbus.link import Link, NoReply, Rejected
 
 _MOST_REGISTERS = 123  # in one write; a read may have 125
 _REACTION = 2  # in timeouts: how long the machine may take to show a start or a stop
@@ -38,6 +39,8 @@ class ModbusDriver(Driver[ModbusConfig]):
         self._written_at = {name: config.place(setting) for name, setting in config.settings.items()}
         self._read_at = {n: config.place(s.reading) for n, s in config.settings.items() if s.read_back is not False}
         self._flags = {key: flag for key in ("fault", "busy", "done") if (flag := getattr(config, key))}
+        self._flag_at = {key: config.place(flag) for key, flag in self._flags.items()}
+        self._blocks = lru_cache(64)(self._join)  # the same few are asked for again and again
         self._progress: _Progress | None = None
         self._observing = asyncio.Lock()
         self._beats = 0
@@ -48,6 +51,7 @@ class ModbusDriver(Driver[ModbusConfig]):
         return Capabilities(
             start=config.start is not None,
             stop=config.stop is not None,
+            start_latches=config.start is not None,
             sees_end=bool(config.busy or config.done),
             written=frozenset(self._written_at),
             readable=frozenset(self._read_at),
@@ -71,7 +75,7 @@ class ModbusDriver(Driver[ModbusConfig]):
         if self.config.busy and (await self._read_flags(["busy"]))["busy"]:
             raise NotApplied("The machine is busy, so its settings were left alone.")
         try:
-            for block, places in self._blocks(words):
+            for block, places in self._blocks(frozenset(words)):
                 await self._link.write(block, [word for place in places for word in words[place]])
         except Rejected as error:
             raise NotApplied(str(error)) from None
@@ -90,11 +94,14 @@ class ModbusDriver(Driver[ModbusConfig]):
         await self._rest(self.config.start)
         if self.config.stop and self.config.stop.hold:
             await self._rest(self.config.stop)
+        await self._beat()  # the PLC's watchdog may have expired while the machine was disarmed
         self._progress = _Progress(flags.get("done", 0))
 
     async def start(self, jobs: Sequence[Job]) -> None:
         command = self.config.start
         assert command
+        if changed := await self._changed(jobs[0].recipe):
+            raise NotStarted(f"{changed} changed at the machine after being set.")
         progress = await self._observe()
         if progress.begun or progress.fault:
             raise NotStarted("The machine was started by someone else, or reports a fault.")
@@ -123,18 +130,17 @@ class ModbusDriver(Driver[ModbusConfig]):
         points = self.config.measurements
         words = await self._read_all(map(self.config.place, points.values()))
         numbers = {name: point.decode(words[self.config.place(point)]) for name, point in points.items()}
-        # A serial line shows no restart, and a person at the panel may turn a knob.
-        recipe = jobs[0].recipe
-        now = await self.read([name for name in self._read_at if name in recipe])
-        changed = [name for name, value in now.items() if not self.config.settings[name].agrees(recipe[name], value)]
-        problem = f"{', '.join(changed)} changed during the run." if changed else None
+        changed = await self._changed(jobs[0].recipe)
+        problem = f"{changed} changed during the run." if changed else None
         return [Outcome({name: number for name, number in numbers.items() if math.isfinite(number)}, problem)]
 
     async def stop(self) -> None:
         start, stop = self.config.start, self.config.stop
-        assert stop
         self._progress = None
         async with self._link.overtaking():
+            if stop is None:
+                await self._rest(start)
+                return
             await self._send(stop, stop.value)
             if start and self.config.place(start) != self.config.place(stop):
                 await self._rest(start)
@@ -149,10 +155,8 @@ class ModbusDriver(Driver[ModbusConfig]):
 
     async def heartbeat(self, armed: bool) -> None:
         with suppress(Stopped):
-            if armed and (point := self.config.heartbeat):
-                place = self.config.place(point)
-                self._beats += 1
-                await self._send(point, self._beats % (2 if place.area == "coil" else 0x8000))
+            if armed:
+                await self._beat()
             if self._progress and not self.config.start:  # a person may start it, and finish, before confirming
                 await self._observe()
             elif not (armed and self.config.heartbeat):
@@ -160,6 +164,11 @@ class ModbusDriver(Driver[ModbusConfig]):
 
     async def diagnose(self, limits: Mapping[str, Limits]) -> list[Finding]:
         return await diagnose(self.config, self._link, limits)
+
+    async def _changed(self, recipe: Recipe) -> str:
+        """A serial line shows no restart, and a person at the panel may turn a knob."""
+        now = await self.read([name for name in self._read_at if name in recipe])
+        return ", ".join(name for name in now if not self.config.settings[name].agrees(recipe[name], now[name]))
 
     async def _wait_for_end(self) -> None:
         idle_since = math.inf
@@ -191,9 +200,17 @@ class ModbusDriver(Driver[ModbusConfig]):
             else:
                 progress.done |= bool(done and not progress.last_done)
             progress.busy, progress.fault = bool(flags.get("busy")), flags.get("fault", 0)
-            progress.begun |= progress.busy or progress.done or done != progress.last_done
+            progress.begun |= progress.busy or progress.done or (not self.config.busy and done != progress.last_done)
             progress.last_done = done
             return progress
+
+    async def _beat(self) -> None:
+        if point := self.config.heartbeat:
+            self._beats = (self._beats + 1) % (2 if self.config.place(point).area == "coil" else 0x8000)
+            try:
+                await self._send(point, self._beats)
+            except NoReply:  # unlike a start, it is harmless to repeat
+                await self._send(point, self._beats)
 
     async def _ping(self) -> None:
         with suppress(Rejected):  # a refusal is an answer too
@@ -206,21 +223,20 @@ class ModbusDriver(Driver[ModbusConfig]):
         if command:
             await self._send(command, command.rest)
 
-    async def _read_flags(self, keys: Iterable[str]) -> dict[str, int]:
-        places = {key: self.config.place(self._flags[key]) for key in keys}
-        words = await self._read_all(places.values())
-        return {key: self._flags[key].state(words[place]) for key, place in places.items()}
+    async def _read_flags(self, keys: Collection[str]) -> dict[str, int]:
+        words = await self._read_all([self._flag_at[key] for key in keys])
+        return {key: self._flags[key].state(words[self._flag_at[key]]) for key in keys}
 
     async def _read_all(self, wanted: Iterable[Place]) -> dict[Place, list[int]]:
         found = {}
-        for block, places in self._blocks(set(wanted), bits_too=True):
+        for block, places in self._blocks(frozenset(wanted), bits_too=True):
             words = await self._link.read(block)
             for place in places:
                 first = place.address - block.address
                 found[place] = words[first : first + place.size]
         return found
 
-    def _blocks(self, places: Iterable[Place], bits_too: bool = False) -> list[tuple[Place, list[Place]]]:
+    def _join(self, places: frozenset[Place], bits_too: bool = False) -> list[tuple[Place, list[Place]]]:
         """Neighbours joined into one request each. A gap is never bridged, as it may hold anything."""
         blocks: list[tuple[Place, list[Place]]] = []
         for place in sorted(places):

@@ -1,4 +1,4 @@
-"""One Modbus connection: no retries, no silent reconnection, no late reply taken for a later request's."""
+"""One Modbus connection: no repeated write, no silent reconnection, no late reply taken for a later request's."""
 
 import asyncio
 import errno
@@ -6,7 +6,7 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from pymodbus.client import AsyncModbusSerialClient, AsyncModbusTcpClient
@@ -20,9 +20,18 @@ from dialin.drivers.modbus.config import BIT_AREAS, Area, ModbusConfig, Place
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # each failure is reported once, by us
 
 Client = AsyncModbusTcpClient | AsyncModbusSerialClient
+Send = Callable[[Client], Awaitable[ModbusPdu]]
 
 _READ_FUNCTIONS: dict[Area, int] = {"holding": 3, "input": 4, "coil": 1, "discrete": 2}
+_READ_METHODS: dict[Area, str] = {
+    "holding": "read_holding_registers",
+    "input": "read_input_registers",
+    "coil": "read_coils",
+    "discrete": "read_discrete_inputs",
+}
 _TURNAROUND_S = 0.05  # how long a stop leaves a two-wire line to a reply that may be on its way
+_GIVEN_UP = 20  # in timeouts: a reply that has not come by then never will
+_BUSY, _NO_PATH, _NO_TARGET = 6, 10, 11  # exception codes
 _REFUSALS = {
     1: "it does not have this function",
     2: "it has no such address",
@@ -30,6 +39,10 @@ _REFUSALS = {
     4: "it has failed",
     6: "it is busy",
 }
+
+
+class NoReply(LinkError):
+    """The request may or may not have been carried out."""
 
 
 class Rejected(MachineFault):
@@ -58,7 +71,7 @@ class Link:
         self._turn = asyncio.Lock()
         self._urgent: asyncio.Task[object] | None = None
         # RTU only. Replies carry no transaction id, so only the function code tells a late one from a new one.
-        self._unanswered: set[int] = set()
+        self._unanswered: list[tuple[int, float]] = []  # function code and time, oldest first
         self._silent_until = 0.0
         self._frame_gap_s = max(3.5 * 11 / config.baud, 0.00175)
 
@@ -90,19 +103,19 @@ class Link:
             self._urgent = None
 
     async def read(self, place: Place) -> list[int]:
-        def send(client: Client) -> Awaitable[ModbusPdu]:
-            read = {
-                "holding": client.read_holding_registers,
-                "input": client.read_input_registers,
-                "coil": client.read_coils,
-                "discrete": client.read_discrete_inputs,
-            }[place.area]
-            return read(place.address, count=place.size, device_id=self._config.unit)
+        """Asks a second time if need be: one garbled frame must not end a run of hours."""
+        try:
+            return await self._read(place)
+        except Rejected as error:
+            if error.code != _BUSY:
+                raise
+            await asyncio.sleep(self._config.poll_s)
+        except NoReply:
+            pass
+        return await self._read(place)
 
-        function = _READ_FUNCTIONS[place.area]
-        if function in self._unanswered:
-            await self._flush_late_replies()
-        reply = await self._exchange(function, place, send)
+    async def _read(self, place: Place) -> list[int]:
+        reply = await self._request(_READ_FUNCTIONS[place.area], place, self._reading(place))
         words = [int(bit) for bit in reply.bits[: place.size]] if place.area in BIT_AREAS else list(reply.registers)
         if len(words) != place.size:
             raise LinkError(f"{self._where} sent {len(words)} values where {place.size} were asked for.")
@@ -110,59 +123,73 @@ class Link:
 
     async def write(self, place: Place, words: Sequence[int]) -> None:
         address, unit = place.address, self._config.unit
-        send: Callable[[Client], Awaitable[ModbusPdu]]
+        send: Send
         if place.area == "coil":
             function, send = 5, lambda client: client.write_coil(address, bool(words[0]), device_id=unit)
         elif len(words) == 1 and not self._config.only_function_16:
             function, send = 6, lambda client: client.write_register(address, words[0], device_id=unit)
         else:
             function, send = 16, lambda client: client.write_registers(address, words, device_id=unit)
-        if function in self._unanswered and self._urgent is None:
-            await self._flush_late_replies()
-        if (await self._exchange(function, place, send)).address != address:
+        if (await self._request(function, place, send)).address != address:
             raise LinkError(f"{self._where} acknowledged another address than the one that was written.")
 
-    async def _flush_late_replies(self) -> None:
-        """A device answers in order, so once it has answered a read of another kind, no late reply is left."""
-        area = next((area for area, function in _READ_FUNCTIONS.items() if function not in self._unanswered), None)
-        if area is None:  # it has been silent through four timeouts
-            await asyncio.sleep(self._config.timeout_s)
-            self._unanswered.clear()
-            return
-        with suppress(Rejected):
-            await self.read(Place(area, 0, 1))
+    def _reading(self, place: Place) -> Send:
+        method = _READ_METHODS[place.area]
+        return lambda client: getattr(client, method)(place.address, count=place.size, device_id=self._config.unit)
 
-    async def _exchange(self, function: int, place: Place, send: Callable[[Client], Awaitable[ModbusPdu]]) -> ModbusPdu:
+    async def _request(self, function: int, place: Place, send: Send) -> ModbusPdu:
         async with self._turn:
-            if (pause := self._silent_until - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
-            if self._urgent not in (None, asyncio.current_task()):
-                raise Stopped("The machine was stopped.")
-            client = self._client
-            if client is None or not client.connected:  # pymodbus would reconnect, and hide a restart
-                raise LinkError(f"The connection to {self._where} was lost.")
-            ambiguous = function in self._unanswered
-            if ambiguous and self._urgent is None:
-                raise LinkError(f"{self._where} has not answered an earlier request.")
-            if self._config.serial_port:
-                client.ctx.cancelled_requests.clear()  # or it would keep a stop waiting for a whole timeout
-                self._unanswered.add(function)
-                self._silent_until = time.monotonic() + _TURNAROUND_S
-            try:
-                reply = await send(client)
-            except ModbusException:
-                raise LinkError(self._no_reply()) from None
-            finally:
-                honour_cancellation()
-            if self._config.serial_port:
-                self._silent_until = time.monotonic() + self._frame_gap_s
-                if not ambiguous:
-                    self._unanswered.clear()
+            is_stop = self._urgent is asyncio.current_task() and function not in _READ_FUNCTIONS.values()
+            while self._unanswered and not is_stop and function in (awaited := self._awaited()):
+                await self._flush(function, awaited)
+            reply = await self._exchange(function, send)
         if reply.isError():
-            if reply.exception_code in (10, 11):
-                raise LinkError(f"The gateway at {self._where} cannot reach unit {self._config.unit}.")
+            if reply.exception_code in (_NO_PATH, _NO_TARGET):
+                raise NoReply(f"The gateway at {self._where} cannot reach unit {self._config.unit}.")
             raise Rejected(place, reply.exception_code)
         return reply
+
+    def _awaited(self) -> list[int]:
+        """The function codes of the replies that may still come."""
+        given_up = time.monotonic() - _GIVEN_UP * self._config.timeout_s
+        self._unanswered = [request for request in self._unanswered if request[1] > given_up]
+        return [function for function, _ in self._unanswered]
+
+    async def _flush(self, function: int, awaited: list[int]) -> None:
+        """A device answers in order, so its reply to a later read of another kind rules out a late one."""
+        earlier = awaited[: len(awaited) - awaited[::-1].index(function)]
+        others = [area for area, other in _READ_FUNCTIONS.items() if other != function]
+        area = min(others, key=lambda area: earlier.count(_READ_FUNCTIONS[area]))
+        await self._exchange(_READ_FUNCTIONS[area], self._reading(Place(area, 0, 1)))
+
+    async def _exchange(self, function: int, send: Send) -> ModbusPdu:
+        if (pause := self._silent_until - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
+        if self._urgent not in (None, asyncio.current_task()):
+            raise Stopped("The machine was stopped.")
+        client = self._client
+        if client is None or not client.connected:  # pymodbus would reconnect, and hide a restart
+            raise LinkError(f"The connection to {self._where} was lost.")
+        if self._config.serial_port:
+            client.ctx.cancelled_requests.clear()  # or it would keep a stop waiting for a whole timeout
+            self._unanswered.append((function, time.monotonic()))
+            self._silent_until = time.monotonic() + _TURNAROUND_S
+        timer = asyncio.get_running_loop().call_later(self._config.timeout_s, self._give_up)
+        try:
+            reply = await send(client)
+        except ModbusException:
+            raise NoReply(self._no_reply()) from None
+        finally:
+            timer.cancel()
+            honour_cancellation()
+        if self._config.serial_port:
+            self._silent_until = time.monotonic() + self._frame_gap_s
+            oldest = [sent for sent, _ in self._unanswered].index(function)  # the reply may be to that one
+            del self._unanswered[: oldest + 1]
+        return reply
+
+    def _give_up(self) -> None:
+        self._abandon(NoReply(self._no_reply()))
 
     def _abandon(self, error: Exception) -> None:
         if self._client and not (reply := self._client.ctx.response_future).done():
@@ -183,7 +210,8 @@ class Link:
             return data
 
         common: dict[str, Any] = {
-            "timeout": config.timeout_s,
+            # We time each request. pymodbus's own timer costs a turn of the loop, but its RTU code needs a number.
+            "timeout": 2 * config.timeout_s if config.serial_port else None,
             "retries": 0,  # the default would send a start four times
             "reconnect_delay": 0,
             "trace_connect": on_connection,
@@ -201,6 +229,16 @@ class Link:
             )
         else:
             client = AsyncModbusTcpClient(config.host or "", port=config.port, **common)
+        decode = client.ctx.callback_data
+
+        def on_data(data: bytes, addr: tuple[Any, ...] | None = None) -> int:
+            try:
+                return decode(data, addr)
+            except ModbusException:  # a malformed reply, which would reach the event loop and close the connection
+                self._give_up()
+                return len(data)
+
+        client.ctx.callback_data = on_data  # type: ignore[method-assign]
         return client
 
     def _no_reply(self) -> str:

@@ -1,15 +1,13 @@
 """The `[machine]` table of an MQTT machine: its broker, topics and payloads."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dialin.drivers.config import DriverConfig, Limits, ProfilePath, SettingConfig, Table, Value
-
-MAX_PAYLOAD = 65_536  # bytes; a longer message is ignored
+from dialin.drivers.config import DriverConfig, Host, Limits, ProfilePath, SettingConfig, Table, Value
+from dialin.drivers.mqtt.payloads import encode, scalar
 
 
 def _plain_topic(topic: str) -> str:
@@ -18,46 +16,15 @@ def _plain_topic(topic: str) -> str:
     return topic
 
 
+def _definite(payload: str) -> str:
+    if payload.upper() == "TOGGLE":
+        raise ValueError("TOGGLE may start a machine that it was meant to stop; use ON or OFF")
+    return payload
+
+
+Payload = Annotated[str, Field(min_length=1), AfterValidator(_definite)]
 Prefix = Annotated[str, AfterValidator(_plain_topic)]
 Topic = Annotated[Prefix, Field(min_length=1)]
-
-
-def encode(value: Value, key: str | None) -> str:
-    """A bare payload, or JSON with `value` under `key`, in which dots mean nesting."""
-    if key is None:
-        return str(value)
-    document: Any = value
-    for name in reversed(key.split(".")):
-        document = {name: document}
-    return json.dumps(document, allow_nan=False)
-
-
-def decode(payload: bytes, key: str | None) -> Value | None:
-    """A finite number if it is one, else text. None if the payload does not hold what is expected."""
-    if len(payload) > MAX_PAYLOAD:
-        return None
-    try:
-        value: Any = payload.decode().strip()
-        if key is not None:
-            value = json.loads(value)
-            for name in key.split("."):
-                value = value[name]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return None
-    return _scalar(value)
-
-
-def _scalar(value: object) -> Value | None:
-    if isinstance(value, bool):
-        return json.dumps(value)
-    if not isinstance(value, int | float | str) or value == "":
-        return None
-    try:
-        return number if math.isfinite(number := float(value)) else None
-    except OverflowError:
-        return None
-    except ValueError:
-        return str(value)
 
 
 class Reading(Table):
@@ -81,7 +48,7 @@ class Signal(Reading):
     values: tuple[bool | float | str, ...] = Field(min_length=1)
 
     def is_on(self, value: Value | None) -> bool:
-        return value is not None and value in map(_scalar, self.values)
+        return value is not None and value in map(scalar, self.values)
 
 
 class Availability(Reading):
@@ -91,13 +58,7 @@ class Availability(Reading):
 
 class Command(Table):
     topic: Topic
-    payload: str = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _not_a_toggle(self) -> Self:
-        if self.payload.upper() == "TOGGLE":
-            raise ValueError("TOGGLE may start a machine that it was meant to stop; use ON or OFF")
-        return self
+    payload: Payload
 
 
 class MqttSetting(SettingConfig):
@@ -106,7 +67,7 @@ class MqttSetting(SettingConfig):
     key: str | None = None
     state_key: str | None = Field(None, description="If the report is JSON with another key than the command's.")
     decimals: int = Field(2, ge=0, le=9)
-    codes: Mapping[str, int | Annotated[str, Field(min_length=1)]] = Field({}, description="Each choice's payload.")
+    codes: Mapping[str, int | Payload] = Field({}, description="Each choice's payload.")
     reached: Reached | None = None
 
     @property
@@ -133,11 +94,13 @@ class MqttSetting(SettingConfig):
         return f"{sent:.{self.decimals}f}" if bare_number else encode(sent, self.key)
 
     def from_wire(self, value: Value) -> Value:
-        return next((choice for choice, code in self.codes.items() if _scalar(code) == value), value)
+        return next((choice for choice, code in self.codes.items() if scalar(code) == value), value)
 
     def check(self, limits: Limits) -> None:
-        if len(set(map(_scalar, self.codes.values()))) < len(self.codes):
+        if len(set(map(scalar, self.codes.values()))) < len(self.codes):
             raise ValueError("each choice in codes needs a payload of its own")
+        if self.reached and any(isinstance(value, str) for value in limits.values):
+            raise ValueError("reached needs a setting that is a number")
         for value in limits.examples():
             sent = self.on_wire(value)
             if not isinstance(value, str) and (limits.step or limits.values) and not math.isclose(float(sent), value):
@@ -145,7 +108,7 @@ class MqttSetting(SettingConfig):
 
 
 class MqttConfig(DriverConfig):
-    host: str = Field(min_length=1)
+    host: Host
     port: int | None = Field(None, ge=1, le=65535)
     tls: bool = False
     ca_file: ProfilePath | None = None
@@ -190,7 +153,7 @@ class MqttConfig(DriverConfig):
         return table
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _sound_login(self) -> Self:
         if (self.password_env or self.password_file) and not self.username:
             raise ValueError("a password needs a username")
         if self.password_env and self.password_file:
@@ -199,10 +162,16 @@ class MqttConfig(DriverConfig):
             raise ValueError("ca_file and cert_file need tls = true")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
+        return self
+
+    @model_validator(mode="after")
+    def _sound_topics(self) -> Self:
         if self.report_every_s and self.timeout_s <= self.report_every_s:
             raise ValueError("timeout_s must be longer than report_every_s")
         if self.stop and not self.busy:
             raise ValueError("stop needs [machine.busy]: only the device's own report shows that it has stopped")
+        if not self.busy and any(measurement.take == "max" for measurement in self.measurements.values()):
+            raise ValueError('take = "max" needs [machine.busy], or it may take a number from the run before')
         if self.start and self.start == self.stop:
             raise ValueError("start and stop are the same command")
         if shared := self.command_topics() & {reading.topic for _, reading in self.readings()}:

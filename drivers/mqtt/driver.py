@@ -4,29 +4,19 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from time import monotonic
 
 from dialin.drivers.config import Limits, Recipe, Value
 from dialin.drivers.errors import LinkError, MachineFault, NotApplied, NotStarted
 from dialin.drivers.interface import Capabilities, Driver, Finding, Job, Outcome
-from dialin.drivers.mqtt.config import MqttConfig, Reading, Signal, decode
+from dialin.drivers.mqtt.config import MqttConfig, Reading, Signal
+from dialin.drivers.mqtt.payloads import decode
+from dialin.drivers.mqtt.progress import Progress
 from dialin.drivers.mqtt.session import Session
+from dialin.drivers.mqtt.survey import Survey
 
 _MISSED_REPORTS = 3
 _REACTION = 2  # in timeouts: how long the device may take to show a start or a stop
-
-
-@dataclass
-class _Progress:
-    """What the device has reported since it was found ready."""
-
-    begun: bool = False
-    ended: bool = False
-    fault: Value | None = None
-    numbers: dict[str, float] = field(default_factory=dict)
-    changed: set[str] = field(default_factory=set)
-    recipe: Recipe = field(default_factory=dict)
 
 
 class MqttDriver(Driver[MqttConfig]):
@@ -45,9 +35,8 @@ class MqttDriver(Driver[MqttConfig]):
     def _forget(self) -> None:
         self._latest: dict[str, Value] = {}  # by the keys of `config.readings()`
         self._awaited: dict[str, Value] = {}  # settings that were written, and not yet reported with that value
-        self._retained_commands: set[str] = set()
         self._heard_at: float | None = None
-        self._progress: _Progress | None = None
+        self._progress: Progress | None = None
         self._start_unanswered = False
         self._connected = False
         self._lost: str | None = None
@@ -120,25 +109,23 @@ class MqttDriver(Driver[MqttConfig]):
                 isinstance(now := self._latest.get(f"reached.{name}"), float)
                 and abs(now - float(recipe[name])) <= setting.reached.within
                 for name, setting in self.config.settings.items()
-                if setting.reached
+                if setting.reached and name in recipe
             )
 
-        signals = [key for key in ("busy", "ready") if key in self._readings]
-        if not await self._until(lambda: all(key in self._latest for key in signals), self.config.timeout_s):
-            raise NotStarted("The machine has not reported whether it is ready.")
+        await self._until(self._state_is_known, self.config.timeout_s)
         await self._until(lambda: bool(self._hindrance()) or reached(), None)
         if hindrance := self._hindrance():
             raise NotStarted(hindrance)
-        self._progress = _Progress(recipe=recipe)
+        self._progress = Progress(self.config, recipe)
 
     async def start(self, jobs: Sequence[Job]) -> None:
         command, progress = self.config.start, self._progress
         assert command and progress
-        if progress.begun or progress.changed or self._hindrance():
+        if progress.runs or progress.changed or self._hindrance():
             raise NotStarted(self._hindrance() or "Someone else has used the machine since it was set.")
         self._start_unanswered = True
         await self._publish(command.topic, command.payload)
-        if self.config.busy and not await self._until(lambda: progress.begun, _REACTION * self.config.timeout_s):
+        if self.config.busy and not await self._until(lambda: progress.runs > 0, _REACTION * self.config.timeout_s):
             raise LinkError("It did not report that it is busy.")
 
     async def wait(self, jobs: Sequence[Job]) -> list[Outcome]:
@@ -149,10 +136,10 @@ class MqttDriver(Driver[MqttConfig]):
         if progress.fault is not None:
             raise MachineFault(f"The machine reports fault {_shown(progress.fault)}.")
         if self.config.measurements:
-            await asyncio.sleep(self.config.settle_s)
+            overdue = 0 if self.config.busy else self.config.report_every_s or 0  # the last report may predate the end
+            await asyncio.sleep(self.config.settle_s + overdue)
         self._progress = None
-        problem = f"{', '.join(sorted(progress.changed))} changed before the run was over."
-        return [Outcome(progress.numbers, problem if progress.changed else None)]
+        return [progress.outcome()]
 
     async def stop(self) -> None:
         assert self.config.stop
@@ -174,37 +161,31 @@ class MqttDriver(Driver[MqttConfig]):
                 raise LinkError(f"The machine has been silent for {silence:.0f} s.")
 
     async def diagnose(self, limits: Mapping[str, Limits]) -> list[Finding]:
-        assert self._session
-        prefix = self.config.prefix
-        await self._session.subscribe(self.config.command_topics())
         await self._until(lambda: self._latest.keys() >= self._readings.keys(), self.config.timeout_s)
-        await asyncio.sleep(self.config.settle_s)  # for retained commands
         findings = []
         for key, reading in self._readings.items():
             name, value = key.removeprefix("settings."), self._latest.get(key)
             if value is None:
-                text = f"nothing readable came on {prefix}{reading.topic}. Check the topic, and key if it is JSON."
+                text = f"nothing readable came on {self.config.prefix}{reading.topic}. Check topic, and key if JSON."
                 findings.append(Finding("warning" if key.startswith("measurements.") else "error", name, text))
             elif key.startswith("settings."):
                 findings.append(Finding.reading(name, value, limits[name]))
             else:
-                wrong = self._is(key) != (key == "ready") if isinstance(reading, Signal) else False
+                wrong = isinstance(reading, Signal) and self._is(key) != (key == "ready")
                 findings.append(Finding("warning" if wrong else "ok", key, f"reads {_shown(value)}"))
-        for topic in sorted(self._retained_commands):
-            text = "holds a retained command, which the machine obeys whenever it connects. Delete it at the broker."
-            findings.append(Finding("error", prefix + topic, text))
         return findings
+
+    async def survey(self, limits: Mapping[str, Limits]) -> list[Finding]:
+        survey = Survey(self.config)
+        await survey.listen()
+        return list(survey.findings(limits))
 
     def _on_message(self, topic: str, payload: bytes, retained: bool) -> None:
         if self.config.log_traffic:
             self.trace("received", f"{self.config.prefix}{topic} {payload[:200]!r}{' (retained)' * retained}")
-        if topic not in self._by_topic:
-            if retained:
-                self._retained_commands.add(topic)
-            return
         if retained and self.config.report_every_s:
             return  # a live report will follow
-        for key, reading in self._by_topic[topic]:
+        for key, reading in self._by_topic.get(topic, ()):
             if (value := decode(payload, reading.key)) is None:
                 continue
             if not retained:
@@ -214,7 +195,7 @@ class MqttDriver(Driver[MqttConfig]):
         self._news.set()
 
     def _on_report(self, key: str, value: Value) -> None:
-        config, progress = self.config, self._progress
+        config = self.config
         kind, _, name = key.partition(".")
         value = self._latest[key] = self._translated(key, value)
         if kind == "availability":
@@ -230,18 +211,8 @@ class MqttDriver(Driver[MqttConfig]):
             del self._awaited[name]
         if kind == "busy" and self._is("busy"):
             self._start_unanswered = False
-        if progress is None:
-            return
-        if kind == "settings" and not progress.ended and not config.settings[name].agrees(progress.recipe[name], value):
-            progress.changed.add(name)
-        elif kind == "busy":
-            progress.ended |= progress.begun and not self._is("busy")
-            progress.begun |= self._is("busy")
-        elif kind == "fault" and self._is("fault") and not progress.ended:
-            progress.fault = value
-        elif kind == "measurements" and isinstance(value, float) and (progress.begun or not config.busy):
-            highest = max(value, progress.numbers.get(name, value))
-            progress.numbers[name] = highest if config.measurements[name].take == "max" else value
+        if self._progress:
+            self._progress.note(key, value)
 
     def _translated(self, key: str, value: Value) -> Value:
         kind, _, name = key.partition(".")
@@ -257,7 +228,12 @@ class MqttDriver(Driver[MqttConfig]):
         availability = self.config.availability
         return not availability or self._latest.get("availability") == decode(availability.online.encode(), None)
 
+    def _state_is_known(self) -> bool:
+        return all(key in self._latest for key in ("busy", "ready") if key in self._readings)
+
     def _hindrance(self) -> str:
+        if not self._state_is_known():
+            return "The machine has not reported whether it is ready."
         if self._is("fault"):
             return f"The machine reports fault {_shown(self._latest['fault'])}. Clear it at the machine."
         if self._is("busy"):

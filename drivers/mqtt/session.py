@@ -7,7 +7,6 @@ import secrets
 import socket
 import ssl
 from collections.abc import Callable, Iterable
-from contextlib import AsyncExitStack, suppress
 
 import aiomqtt
 
@@ -17,6 +16,7 @@ from dialin.drivers.mqtt.config import MqttConfig
 
 _QUEUED = 10_000  # incoming messages; the library's default has no limit
 _KEEPALIVE_S = 5
+_TASKS: set[asyncio.Task[None]] = set()  # the event loop keeps only weak references
 _LOGGER = logging.getLogger(__name__)
 _LOGGER.setLevel(logging.CRITICAL)  # each failure is reported once, by us
 
@@ -61,7 +61,8 @@ class Session:
     ) -> None:
         self._prefix, self._on_message, self._on_lost = config.prefix, on_message, on_lost
         self._where = f"the broker at {config.host}:{config.broker_port}"
-        self._exit = AsyncExitStack()
+        self._opened: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._listening: asyncio.Task[None] | None = None
         self._client = aiomqtt.Client(
             config.host,
             config.broker_port,
@@ -79,17 +80,18 @@ class Session:
         )
 
     async def open(self, topics: Iterable[str]) -> None:
-        try:
-            await self._exit.enter_async_context(self._client)
-        except (aiomqtt.MqttError, ValueError) as error:
-            raise LinkError(f"Cannot connect to {self._where}: {error}. {_advice(error)}") from None
-        self._exit.callback(asyncio.create_task(self._listen()).cancel)
+        task = asyncio.create_task(self._run())
+        _TASKS.add(task)
+        task.add_done_callback(_TASKS.discard)
+        await self._opened
         await self.subscribe(topics)
 
     async def close(self) -> None:
-        with suppress(aiomqtt.MqttError, OSError):
-            await self._exit.aclose()
-        honour_cancellation()
+        self._opened.cancel()
+        if listening := self._listening:
+            self._listening = None
+            listening.cancel()
+            await asyncio.wait([listening])
 
     async def subscribe(self, topics: Iterable[str]) -> None:
         if not (wanted := [(self._prefix + topic, 0) for topic in sorted(set(topics))]):
@@ -111,12 +113,22 @@ class Session:
         finally:
             honour_cancellation()
 
-    async def _listen(self) -> None:
+    async def _run(self) -> None:
+        """It is never cancelled while connecting: that goes on in a thread, and would leave a connection behind."""
         try:
-            async for message in self._client.messages:
-                self._on_message(message.topic.value.removeprefix(self._prefix), message.payload, message.retain)
-        except aiomqtt.MqttError:
-            self._on_lost(f"The connection to {self._where} was lost.")
+            async with self._client:
+                if self._opened.cancelled():
+                    return
+                self._listening = asyncio.current_task()
+                self._opened.set_result(None)
+                async for message in self._client.messages:
+                    self._on_message(message.topic.value.removeprefix(self._prefix), message.payload, message.retain)
+        except (aiomqtt.MqttError, ValueError) as error:
+            if not self._opened.done():
+                self._opened.set_exception(LinkError(f"Cannot connect to {self._where}: {error}. {_advice(error)}"))
+        finally:
+            if self._listening:
+                self._on_lost(f"The connection to {self._where} was lost.")
 
 
 def _advice(error: Exception) -> str:

@@ -49,7 +49,7 @@ class SimulatedPart:
     failed: bool = False
     svg: str | None = None
     notes: str | None = None
-    measurements: Mapping[str, float] = field(default_factory=dict)  # what the machine reports of it
+    measurements: Mapping[str, float] = field(default_factory=dict)  # what the machine or a lab reports of it
     seconds: float = 3.0  # how long the simulator takes over it at speed 1: a few seconds, for a demo
 
 

@@ -2,18 +2,21 @@
 
 A finer grind, hotter water and more of it extract more: too little is sour, too much is bitter. More water thins the
 body. A fine, deep bed under high pressure channels, which muddies the cup, and at last chokes the machine.
+Beans lose gas and aroma from the day of roasting, so the same recipe runs faster and tastes flatter.
 """
 
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dialin.drivers.config import Recipe
+from dialin.drivers.config import Limits, Recipe
 from dialin.drivers.simulators.base import Columns, Floats, Process, SimulatedPart
 from dialin.drivers.simulators.mqtt import MqttSimulator
 
 _CHOKES_S, _GUSHES_S = 62, 11
+_RESTED_DAYS = 7
 
 
 class _Bean(NamedTuple):
@@ -45,6 +48,8 @@ def _shot(columns: Columns, puck: float = 1.0) -> _Shot:
     beans = np.array([_BEANS.get(bean, _BEANS["Colombia"])[:4] for bean in columns["bean"].tolist()])
     solubility, sweet, heavy, clear = beans.reshape(-1, 4).T
     seconds = 28 * puck * (14 / grind) ** 1.3 * (dose / 18) ** 1.5 * (drink / 36) ** 0.7 * (9 / pressure) ** 0.4
+    staleness = np.tanh((columns["bean_age"].astype(float) - _RESTED_DAYS) / 30)
+    seconds = seconds * (1 - 0.25 * staleness)
     channelling = 1 / (1 + np.exp(-(3.5 * np.log(seconds / 42) + 0.6 * (pressure - 8.5))))
     off = 3.2 * np.log(seconds / 29) + 4.5 * np.log(drink / dose / 2.05) + 0.25 * (temperature - 93) + solubility
     strength = (20.5 + np.clip(off, -10, 6)) * dose / drink  # % dissolved solids
@@ -52,7 +57,8 @@ def _shot(columns: Columns, puck: float = 1.0) -> _Shot:
     sweetness = sweet * (1 - 0.5 * channelling) * (1 - 0.3 * scorched) / (1 + (off / 1.9) ** 2)
     body = heavy + (0.55 + 0.45 * np.tanh((strength - 9.5) / 3.5)) * np.tanh(seconds / 22)
     clarity = clear * (1 - 0.8 * channelling) * (0.6 - 0.4 * np.tanh((strength - 11) / 3)) / (1 + (off / 4) ** 2)
-    return _Shot(seconds, off, np.stack([sweetness, body, clarity], axis=-1))
+    aroma = 1 - 0.3 * np.maximum(staleness, 0)
+    return _Shot(seconds, off, np.stack([aroma * sweetness, body, aroma * clarity], axis=-1))
 
 
 def _fails(shot: _Shot) -> NDArray[np.bool_]:
@@ -88,6 +94,7 @@ class Espresso(Process):
         "temperature": 93,
         "pressure": 9,
         "bean": "Colombia",
+        "bean_age": _RESTED_DAYS,
     }
 
     def truth(self, columns: Columns) -> Floats:
@@ -112,6 +119,7 @@ class Espresso(Process):
 
 class EspressoSimulator(MqttSimulator):
     process = Espresso()
+    accepts: ClassVar[Mapping[str, Limits]] = {"temperature": Limits(20, 110), "yield": Limits(0, 500)}
 
 
 SIMULATOR = EspressoSimulator

@@ -74,7 +74,7 @@ class PowderBed(Process):
             criteria=tuple(_criteria(cube)[0].tolist()),
             failed=failed,
             svg=cross_section(unfused, keyholes, roughness, minutes, failed, rng),
-            measurements={"build_time": round(60 * minutes, 1)},
+            measurements={"build_time": round(60 * minutes, 1), "density": round(100 - unfused - keyholes, 2)},
             seconds=min(1 + minutes / 4, 4),
         )
 

@@ -6,15 +6,17 @@ With `report_every_s` it behaves like CleverCoffee, and without like ESPHome.
 import asyncio
 import json
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import aiomqtt
 from amqtt.broker import Broker
 
-from dialin.drivers.config import DriverConfig, Value
+from dialin.drivers.config import DriverConfig, Limits, Value
 from dialin.drivers.errors import LinkError, ProfileError
-from dialin.drivers.mqtt.config import MqttConfig, Reading, Signal, decode
+from dialin.drivers.mqtt.config import MqttConfig, Reading, Signal
+from dialin.drivers.mqtt.payloads import decode
 from dialin.drivers.mqtt.session import Session
 from dialin.drivers.simulators.base import Fault, Simulator
 from dialin.drivers.simulators.loopback import listen
@@ -36,12 +38,12 @@ def _shows(signal: Signal, on: bool) -> Value:
 
 class MqttSimulator(Simulator):
     config: MqttConfig
+    accepts: ClassVar[Mapping[str, Limits]] = {}  # it ignores any other value of these settings, with no reply
 
     def __init__(self, config: DriverConfig, *, seed: int = 0, speed: float = 1.0) -> None:
         if not isinstance(config, MqttConfig):
             raise ProfileError(f'this simulator speaks MQTT, so it needs driver = "mqtt", not "{config.driver}"')
         super().__init__(config, seed=seed, speed=speed)
-        self.tripped = False  # shows the profile's first fault value
         self._broker: Broker | None = None
         self._server: asyncio.Server | None = None
         self._clients: set[asyncio.StreamWriter] = set()
@@ -91,7 +93,8 @@ class MqttSimulator(Simulator):
         self.starts += 1
         if not self.running:
             self.running = True
-            self.report_state()
+            self._numbers = {}
+            self._report_state()
             self._run = asyncio.create_task(self._make_part())
 
     async def restart(self) -> None:
@@ -108,10 +111,10 @@ class MqttSimulator(Simulator):
         for writer in self._clients:
             writer.close()
 
-    def report_state(self) -> None:
+    def _report_state(self) -> None:
         """Signals may share a topic, as in one state number: the most pressing one is shown."""
-        config, idle = self.config, not (self.running or self.tripped)
-        signals = [(config.ready, idle), (config.busy, self.running), (config.fault, self.tripped)]
+        config = self.config
+        signals = [(config.ready, not self.running), (config.busy, self.running), (config.fault, False)]
         shown: dict[tuple[str, str | None], tuple[Signal, bool]] = {}
         for signal, on in signals:
             if signal and (on or (signal.topic, signal.key) not in shown):
@@ -121,6 +124,7 @@ class MqttSimulator(Simulator):
 
     def _power_on(self) -> None:
         self._values: dict[str, Value] = {name: self.process.nominal.get(name, 0) for name in self.config.settings}
+        self._numbers: Mapping[str, float] = {}
 
     def _halt(self) -> None:
         if self._run:
@@ -130,10 +134,14 @@ class MqttSimulator(Simulator):
     async def _make_part(self) -> None:
         part = self.make_next(self._values)
         await self.elapse(part.seconds)
-        for name, reading in self.config.measurements.items():
-            self._report(reading, part.measurements.get(name, 0.0), retain=not self.config.report_every_s)
+        self._numbers = part.measurements
+        self._report_numbers()
         self.running = False
-        self.report_state()
+        self._report_state()
+
+    def _report_numbers(self) -> None:
+        for name, reading in self.config.measurements.items():
+            self._report(reading, self._numbers.get(name, 0.0), retain=not self.config.report_every_s)
 
     def _report(self, reading: Reading, value: Value, retain: bool) -> None:
         payload = value if isinstance(value, str) else f"{value:.{2 if self.config.report_every_s else 6}f}"
@@ -163,7 +171,8 @@ class MqttSimulator(Simulator):
             self._report(availability, availability.online, retain=not self.config.report_every_s)
         for name in self._values:
             self._report_setting(name)
-        self.report_state()
+        self._report_numbers()
+        self._report_state()
 
     def _on_command(self, topic: str, payload: bytes, retained: bool) -> None:
         config = self.config
@@ -174,6 +183,8 @@ class MqttSimulator(Simulator):
                 value = setting.from_wire(value)
                 if isinstance(value, str) and value not in setting.codes:
                     continue
+                if name in self.accepts and not self.accepts[name].holds(value):
+                    continue
                 if Fault.CLAMP in self.faults:
                     value = self._values[name] if isinstance(value, str) else value / 2
                 self._values[name] = value
@@ -183,7 +194,7 @@ class MqttSimulator(Simulator):
         if config.stop and (topic, payload) == (config.stop.topic, config.stop.payload.encode()):
             self.stops += 1
             self._halt()
-            self.report_state()
+            self._report_state()
 
     async def _stay_connected(self) -> None:
         config, availability = self.config, self.config.availability
