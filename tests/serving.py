@@ -16,7 +16,7 @@ import math
 import sqlite3
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -142,3 +142,8 @@ def serve(data, profile="lpbf", *, port=0, seed=0, speed=math.inf, **options):
     finally:
         loop.call_soon_threadsafe(ending.set)
         ended.result(PATIENCE_S)
+
+
+def quickly(data, profile="lpbf", **options):
+    """`serve` with the engine on a thread, which saves each service the start of a worker."""
+    return serve(data, profile, make_pool=lambda: ThreadPoolExecutor(1), **options)

@@ -13,7 +13,7 @@ from dialin.controller.service.station import Station
 Item = TypeVar("Item")
 
 
-def history(station: Station, campaign: Campaign, limit: int, offset: int, code: str) -> schemas.History:
+def history(station: Station | None, campaign: Campaign, limit: int, offset: int, code: str) -> schemas.History:
     job, code = campaign.definition, code.strip().casefold()
     found = [part for part in campaign.parts.values() if part.state is not PartState.DROPPED]
     answers = list(campaign.answers.values())
@@ -34,7 +34,7 @@ def history(station: Station, campaign: Campaign, limit: int, offset: int, code:
     )
 
 
-def parts(station: Station, campaign: Campaign, some: Sequence[Part]) -> list[schemas.PartHistory]:
+def parts(station: Station | None, campaign: Campaign, some: Sequence[Part]) -> list[schemas.PartHistory]:
     computed = campaign.definition.computed_for([part.recipe for part in some])
     return [
         schemas.PartHistory(

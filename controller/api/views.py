@@ -1,6 +1,5 @@
 """The present state of a machine or a campaign, as the API shows it."""
 
-import math
 from collections.abc import Collection, Mapping
 
 from dialin.controller.api import schemas
@@ -170,13 +169,11 @@ def _round_part(part: Part) -> schemas.RoundPart:
 
 
 def _round(station: Station, round: Round) -> schemas.Round:
-    rules, count = station.campaign.definition.campaign, len(round.new)
-    columns = math.ceil(math.sqrt(1.5 * count)) if rules.plate else station.can.row if station.can.row > 1 else count
     return schemas.Round(
         id=round.ticket,
         parts=[_round_part(part) for part in round.new],
         number=round.number,
-        columns=rules.columns or min(columns, count),
+        columns=station.campaign.definition.campaign.map_columns(len(round.new), station.can.row),
         purpose=round.purpose,
         outdated=round.outdated,
     )

@@ -253,6 +253,7 @@ class Campaign:
             part.actual = part.recipe | record.actual
         part.conditions = part.conditions | record.conditions
         if record.numbers:
+            part.late |= record.numbers.keys() - part.measurements.keys()
             numbers = part.measurements | record.numbers
             part.measurements = {name: number for name, number in numbers.items() if number is not None}
         if record.numbers or record.passed is not None:

@@ -18,6 +18,7 @@ MAX_OUTCOMES = 15  # the model takes one more, for numbers that the operator typ
 MAX_VALUES = 1000  # levels or choices of one setting
 
 QuestionKind = Literal["best", "choice", "ranking", "pass", "measure"]
+Asking = Literal[QuestionKind, "auto"]
 Number = StrictInt | FiniteFloat
 Text = Annotated[str, StringConstraints(max_length=200)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=80)]
@@ -124,7 +125,7 @@ class ConditionTable(Table):
 
 class CampaignTable(Table):
     name: Name = "Campaign"
-    question: QuestionKind | Literal["auto"] = "auto"
+    question: Asking = "auto"
     size: int = Field(default=4, ge=1, le=MAX_PARTS)
     new: int | None = Field(default=None, ge=1)
     plate: int | None = Field(default=None, ge=2, le=MAX_PLATE)  # parts made in one go, and judged in sets of `size`
@@ -136,9 +137,14 @@ class CampaignTable(Table):
     learn_from: list[Name] = Field(default=[], max_length=MAX_EARLIER)  # names of this machine's other campaigns
 
     @property
-    def asking(self) -> QuestionKind | Literal["auto"]:
+    def asking(self) -> Asking:
         """Asking again pays only where parts keep."""
         return "choice" if self.question == "auto" and not self.parts_keep else self.question
+
+    def map_columns(self, count: int, row: int) -> int:
+        """Of a round of `count` parts, on a machine that makes `row` in one go."""
+        usual = math.ceil(math.sqrt(1.5 * count)) if self.plate else row if row > 1 else count
+        return self.columns or min(usual, count)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

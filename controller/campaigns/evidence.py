@@ -90,7 +90,11 @@ def _of_parts(
     for some in _in_handfuls(graded):
         yield some, {"passed": [place for place, part in enumerate(some) if part.passed]}
     fresh = {
-        part: {k: v for k, v in part.measurements.items() if (part, k) not in numbered and k not in job.formulas}
+        part: {
+            name: number
+            for name, number in part.measurements.items()
+            if (part, name) not in numbered and name not in job.formulas and (late or name not in part.late)
+        }
         for part in made
     }
     numbered.update((part, name) for part in made for name in fresh[part])

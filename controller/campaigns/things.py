@@ -19,6 +19,7 @@ class Part:
     state: PartState = PartState.PLANNED
     actual: Recipe | None = None
     measurements: dict[str, float] = field(default_factory=dict)
+    late: set[str] = field(default_factory=set)  # the measurements that were added afterwards
     conditions: Recipe = field(default_factory=dict)
     time: str = ""  # of its start
     passed: bool | None = None  # as a file or a test grid said

@@ -34,7 +34,7 @@ class Truth:
         self._survey = np.vstack([points[self._space.satisfied(points)], self._space.survey])
         criteria = process.truth(self._columns(self._survey))
         self._mean, self._spread = criteria.mean(axis=0), np.maximum(criteria.std(axis=0), 1e-12)
-        self._sum_spread = ((criteria - self._mean) / self._spread).sum(axis=1).std()
+        self._sum_spread = max(((criteria - self._mean) / self._spread).sum(axis=1).std(), 1e-12)
         today = process.columns([(job.start or {}) | job.conditions_of({})])
         self.pass_level = self.utilities(process.truth(today)).sum() - LENIENCE
         aims, sound = self._aims(self._survey)

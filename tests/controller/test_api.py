@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from serving import serve
+from serving import quickly as serve
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_other_web_pages_cannot_drive_it(served, headers):
         (b'{"question": "x", "verdict": "values", "values": {"a": NaN}}', 422, "invalid"),
         (b'{"question": "x", "verdict": "skip", "\\ud800": 1}', 422, "invalid"),
         (b'{"question": "x", "verdict": "skip"}', 409, "stale"),
-        (b" " * 70_000, 413, "invalid"),
+        (b" " * 300_000, 413, "invalid"),
     ],
     ids=["cut short", "deep", "nan", "surrogate", "unknown question", "large"],
 )
@@ -89,5 +89,5 @@ def test_taps_at_once_count_once_and_every_tablet_hears_of_it(served):
     state = served.tap("undo", answer=answer)
     assert state["question"] == question | {"showing": 2}
     assert served.until(round=None)["campaign"]["answers"] == 0
-    assert served.get("recommendation")["recipes"] == []
+    assert served.get("recommendation")["answers"] == 0
     assert [answer["undone"] for answer in served.get("history")["answers"]] == [True]

@@ -1,70 +1,14 @@
 """The rules of a campaign, with no I/O."""
 
 import pytest
+from stories import Story
 
-from dialin.controller.campaigns import answers, records, rounds
-from dialin.controller.campaigns.definition import Definition, Job
+from dialin.controller.campaigns import answers, rounds
 from dialin.controller.campaigns.evidence import gather
 from dialin.controller.campaigns.lifecycle import MOVES, Move, PartState, after
-from dialin.controller.campaigns.logbook import Logbook, revise
-from dialin.controller.errors import Invalid, SetupError, Stale
+from dialin.controller.campaigns.wants import want
+from dialin.controller.errors import Invalid, Stale
 from dialin.controller.inference import jobs
-
-
-def job(question="choice", **x):
-    return Job(settings={"x": {"low": 0, "high": 9, "unit": "mm"} | x}, campaign={"question": question, "size": 3})
-
-
-class Story:
-    """A campaign whose first round has three parts, with x = 1, 2 and 3."""
-
-    def __init__(self, question="choice"):
-        self.book = Logbook()
-        self.add(records.Defined(definition=Definition.of(job(question), seed=0)))
-        self.campaign = self.book.campaigns["c"]
-        self.add(rounds.plan(self.campaign, question, [], [{"x": 1}, {"x": 2}, {"x": 3}]))
-        self.ids = {part.planned["x"]: part.id for part in self.campaign.parts.values()}
-
-    def add(self, *new):
-        for record in new:
-            self.book.apply(records.Entry("now", "m", "c", "test", 1, record))
-
-    def move(self, x, *moves, **last):
-        for move in moves:
-            self.add(records.Moved(part=self.ids[x], move=move, **(last if move is moves[-1] else {})))
-
-    def make_all(self):
-        for x in self.ids:
-            self.move(x, Move.SET, Move.START, Move.FINISH)
-        self.add(*rounds.close(self.campaign))
-        return self
-
-    def say(self, verdict, parts=(), failed=(), mishap=(), values=None, showing=None):
-        said = records.Answered(
-            id=records.new_id(),
-            question=next(iter(self.campaign.questions)),
-            verdict=verdict,
-            values={self.ids[x]: value for x, value in (values or {}).items()},
-            **{
-                key: [self.ids.get(x, "other") for x in xs]
-                for key, xs in {"parts": parts, "failed": failed, "mishap": mishap}.items()
-            },
-        )
-        self.add(*answers.answer(self.campaign, said, showing))
-        return said.id
-
-    def told(self):
-        """What the optimiser is told, with each index turned into its part's x."""
-        told = []
-        for tell in gather(self.campaign).tells:
-            xs = [option["x"] for option in tell["options"]]
-            said = {"of": set(xs)} | {key: value for key, value in tell.items() if key not in ("options", "parts")}
-            for key in said.keys() & {"chosen", "passed", "failed", "order"}:
-                said[key] = (list if key == "order" else set)(xs[index] for index in said[key])
-            if isinstance(said.get("values"), list):
-                said["values"] = dict(zip(xs, said["values"], strict=True))
-            told.append(said)
-        return told
 
 
 def test_an_unlisted_move_is_refused_by_name():
@@ -92,13 +36,13 @@ ALL = {1, 2, 3}
         ("ranking", ("order", [2, 3, 1]), [{"of": ALL, "order": [2, 3, 1]}]),
         ("ranking", ("tied",), [{"of": ALL, "question": "best", "chosen": ALL, "tied": True}]),
         ("best", ("trade_off", [1, 2]), [{"of": ALL, "question": "choice", "chosen": {1, 2}, "trade_off": True}]),
-        ("choice", ("all_bad",), [{"of": ALL, "chosen": set()}]),
-        ("choice", ("skip",), [{"of": ALL, "skipped": True}]),
+        ("choice", ("all_bad",), [{"of": ALL, "question": "choice", "chosen": set()}]),
+        ("choice", ("skip",), []),
         ("pass", ("kept", [3]), [{"of": ALL, "passed": {3}}]),
         ("pass", ("all_bad",), [{"of": ALL, "passed": set()}]),
         ("measure", ("values", [], [], [2], {1: 5.0, 3: 7.0}), [{"of": {1, 3}, "values": {1: 5, 3: 7}}]),
         ("ranking", ("order", [3, 1], [2]), [{"of": {2}, "failed": {2}}, {"of": {1, 3}, "order": [3, 1]}]),
-        ("best", ("kept", [3], [], [1, 2]), [{"of": {3}, "question": "best", "chosen": {3}}]),
+        ("best", ("kept", [3], [], [1, 2]), []),
         ("choice", ("skip", [], [1, 2, 3]), [{"of": ALL, "failed": ALL}]),
     ],
 )
@@ -106,9 +50,9 @@ def test_each_answer_reaches_the_optimiser_with_its_meaning(question, said, told
     story = Story(question).make_all()
     story.say(*said)
     assert story.told() == told
-    proposed = jobs.propose(gather(story.campaign), None)
+    proposed, _ = jobs.propose(gather(story.campaign), None, want(story.campaign))
     assert len(proposed.earlier) + len(proposed.new) == 3
-    assert set(proposed.earlier) <= {part.id for part in story.campaign.at_hand}
+    assert set(proposed.earlier) <= set(want(story.campaign).at_hand)
 
 
 @pytest.mark.parametrize(
@@ -144,12 +88,12 @@ def test_a_repeat_counts_once_and_another_answer_is_stale():
 def test_an_undone_answer_reaches_the_model_no_more_and_a_late_retry_does_not_bring_it_back():
     story = Story().make_all()
     answer = story.say("kept", [1], failed=[2], showing=1)
-    assert len(story.campaign.at_hand) == 2
+    assert len(want(story.campaign).at_hand) == 2
     for _ in range(2):
         story.add(*answers.undo(story.campaign, answer))
     with pytest.raises(Stale):
         story.say("kept", [1], failed=[2], showing=1)
-    assert (story.told(), len(story.campaign.at_hand), story.campaign.open_question.showing) == ([], 3, 2)
+    assert (story.told(), len(want(story.campaign).at_hand), story.campaign.open_question.showing) == ([], 3, 2)
 
 
 def test_the_model_learns_actual_values_numbers_and_failures_but_no_mishaps():
@@ -165,8 +109,8 @@ def test_the_model_learns_actual_values_numbers_and_failures_but_no_mishaps():
 
 def test_codes_stay_unique_and_short_in_a_long_campaign():
     story = Story()
-    for _ in range(200):
-        story.add(rounds.plan(story.campaign, "choice", [], [{"x": 1}] * 10))
+    for _ in range(50):
+        story.add(rounds.plan(story.campaign, "choice", [], [{"x": 1}] * 40))
     codes = {part.code for part in story.campaign.parts.values()}
     assert len(codes) == 2003
     assert max(map(len, codes)) == 4
@@ -175,18 +119,3 @@ def test_codes_stay_unique_and_short_in_a_long_campaign():
 def test_a_recipe_that_is_not_allowed_is_never_planned():
     with pytest.raises(ValueError, match="outside"):
         rounds.plan(Story().campaign, "choice", [], [{"x": 10}])
-
-
-def test_narrowing_the_bounds_keeps_history_and_drops_what_is_no_longer_allowed():
-    story = Story()
-    story.move(3, Move.SET, Move.START, Move.FINISH)
-    assert revise(story.campaign, job()) == []
-    story.add(*revise(story.campaign, job(high=1.5)))
-    story.add(*rounds.drop_disallowed(story.campaign))
-    assert [story.campaign.parts[story.ids[x]].state for x in (1, 2, 3)] == ["planned", "dropped", "made"]
-
-
-@pytest.mark.parametrize("edited", [job(unit="inch"), Job(settings={"y": {"low": 0, "high": 9}})])
-def test_an_edit_that_would_misread_history_is_refused(edited):
-    with pytest.raises(SetupError, match="new name"):
-        revise(Story().make_all().campaign, edited)

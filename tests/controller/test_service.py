@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from serving import journal, serve
+from serving import journal
+from serving import quickly as serve
 
 from dialin.controller.profiles.loading import load, shipped
 from dialin.drivers.diagnosis import diagnose
@@ -128,7 +129,7 @@ def test_a_restart_carries_on_disarmed_and_an_edit_makes_a_new_version(tmp_path)
     assert later
     assert all(part["planned"]["power"] <= 250 for part in later)
 
-    with serve(tmp_path, edited(tmp_path, "lpbf", "[campaign]", '[campaign]\nname = "Inconel"')) as served:
+    with serve(tmp_path, edited(tmp_path, "lpbf", "316L cubes", "Inconel")) as served:
         assert served.state()["campaign"]["answers"] == 0
         assert len(served.http.get(f"/api/campaigns/{state['campaign']['id']}/history").json()["answers"]) == 3
 

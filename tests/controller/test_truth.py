@@ -7,7 +7,7 @@ import pytest
 
 from dialin.controller.campaigns.definition import Job
 from dialin.controller.simulation.judge import NOISE, SLIPS, judge
-from dialin.controller.simulation.truth import Truth
+from dialin.controller.simulation.truth import LENIENCE, Truth
 from dialin.drivers.simulators.base import Process, SimulatedPart
 
 SPREAD = 12**-0.5  # of a uniform number from 0 to 1
@@ -29,15 +29,27 @@ class Slope(Process):
         raise NotImplementedError
 
 
-def truth(criteria):
-    return Truth(Slope(criteria), Job(settings={"x": {"low": 0, "high": 1}}))
+def truth(criteria, question="choice", **tables):
+    return Truth(Slope(criteria), Job(settings={"x": {"low": 0, "high": 1}}, campaign={"question": question}, **tables))
 
 
 def test_with_one_criterion_regret_is_the_gap_to_the_best_recipe_that_works():
     slope = truth(1)
-    assert slope.regret([{"x": 0.1}, {"x": 0.5}]) == pytest.approx(0.3 / SPREAD, rel=0.01)
+    assert slope.regret([{"x": 0.5}, {"x": 0.7}]) == pytest.approx(0.3 / SPREAD, rel=0.01)
     assert slope.regret([{"x": 0.8}]) == pytest.approx(0, abs=1e-3)
     assert slope.regret([{"x": 0.9}]) == pytest.approx(0.8 / SPREAD, rel=0.01)
+
+
+def test_where_parts_pass_the_goal_is_the_cheapest_recipe_that_does():
+    slope = truth(1, "pass", outcomes={"cost": {"formula": "x", "goal": "lower"}})
+    lowest = 0.5 - LENIENCE * SPREAD
+    spread = (0.8 - lowest) * SPREAD
+    assert slope.regret([{"x": 0.6}]) == pytest.approx((0.6 - lowest) / spread, rel=0.02)
+    assert slope.regret([{"x": 0.3}]) == pytest.approx((0.8 - lowest) / spread, rel=0.02)
+
+
+def test_what_a_constraint_forbids_is_no_part_of_the_goal():
+    assert truth(1, constraints={"c": "x <= 0.6"}).regret([{"x": 0.3}]) == pytest.approx(0.5 / SPREAD, rel=0.02)
 
 
 def test_with_two_criteria_each_taste_takes_its_favourite():
