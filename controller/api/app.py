@@ -7,10 +7,12 @@ from importlib.metadata import version
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import Match, Mount
+from starlette.types import Scope
 
 from dialin.controller.access.gate import Gate
 from dialin.controller.access.roles import VIEWER
-from dialin.controller.api import access, campaigns, health, machines, parts, problems, review, setup
+from dialin.controller.api import access, campaigns, files, health, machines, parts, problems, review, setup
 from dialin.controller.api.guard import Guard, require_role
 from dialin.controller.service.service import Service
 
@@ -20,9 +22,16 @@ ROUTERS = (
     parts.router,
     setup.router,
     review.router,
+    files.router,
     access.router,
     health.router,
 )
+
+
+class _Pages(Mount):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        """Or a HEAD, or a wrong method, would be looked for among the files."""
+        return (Match.NONE, {}) if scope["path"].startswith("/api/") else super().matches(scope)
 
 
 def create_app(service: Service, gate: Gate) -> FastAPI:
@@ -47,5 +56,5 @@ def assemble(routers: Sequence[APIRouter], gate: Gate) -> FastAPI:
     for router in routers:
         app.include_router(router, prefix="/api", responses=problems.RESPONSES)
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say text/plain, which browsers will not run
-    app.mount("/", StaticFiles(packages=[("dialin.controller", "tablet")], html=True))
+    app.router.routes.append(_Pages("/", StaticFiles(packages=[("dialin.controller", "tablet")], html=True)))
     return app

@@ -46,7 +46,7 @@ def token_of(request: Request, gate: Gate) -> str | None:
 
 async def require_role(request: Request) -> None:
     """Every route depends on this, so one that declares no role is closed."""
-    needed = (request.scope["route"].openapi_extra or {}).get(ROLE_KEY, "engineer")  # TEMPORARY
+    needed = (request.scope["route"].openapi_extra or {}).get(ROLE_KEY)
     caller: Caller | None = request.state.caller
     if needed == "anyone":
         return

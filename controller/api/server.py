@@ -72,7 +72,7 @@ async def serving(
     """Gives the address. The port is taken first, so that a second service never touches the first one's machine."""
     with listen(reach.listen, port) as listener:
         async with (
-            running(profiles, data, seed, workshops, *([make_pool] if make_pool else [])) as service,
+            running(profiles, data, seed, workshops, make_pool) as service,
             answering(listener, reach, data, lambda gate: create_app(service, gate)) as address,
         ):
             try:

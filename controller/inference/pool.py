@@ -57,7 +57,3 @@ def warm_up() -> None:
         _progress[0], _progress[1] = done, total
 
     models.warm_up(report)
-
-
-def Pool(_: int) -> Worker:  # until service.py uses hosting
-    return Worker()
