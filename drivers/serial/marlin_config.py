@@ -11,8 +11,7 @@ from pydantic import Field, model_validator
 from dialin.drivers.config import Limits, Recipe, Value
 from dialin.drivers.errors import ProfileError
 from dialin.drivers.serial.gcode import MOST_LINES, Source, bare_lines
-from dialin.drivers.serial.marlin_link import LONGEST_COMMAND
-from dialin.drivers.serial.port import PortConfig
+from dialin.drivers.serial.marlin_link import LONGEST_COMMAND, LinkConfig
 from dialin.drivers.serial.template import TextSetting, decimal, fill, one_line, require_placeholders
 
 _NUMBER = r"(-?[0-9]{1,9}(?:\.[0-9]+)?)"
@@ -106,7 +105,7 @@ def _split(line: str) -> tuple[str, str]:
     return code, match[3]
 
 
-class MarlinConfig(PortConfig):
+class MarlinConfig(LinkConfig):
     settings: Mapping[str, MarlinSetting] = {}
     part: Part
     stop: Literal["halt", "cancel"] = Field("halt", description="What stop does during a heat-up or a print.")

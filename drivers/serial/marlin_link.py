@@ -12,19 +12,24 @@ from contextlib import suppress
 from functools import reduce
 from operator import xor
 
+from pydantic import Field
+
 from dialin.drivers.errors import LinkError
 from dialin.drivers.serial.port import Listener, Port, PortConfig, Trace, after
 
 LONGEST_COMMAND = 95 - len("N99999999 *255")
 _TRIES = 3
 _RESENDS = 10
-_SILENT_MOVE_S = 300.0  # how long a move may take on a printer that was built without `busy` messages
 _MARKER = "dialin-"
 _HEATING = re.compile(r"M(109|190|191)\b")
 _TEMPERATURE = re.compile(r"[TB]\d?: ?-?\d")
 _RESEND = re.compile(r"(?:Resend|rs)[: ]+N?([0-9]{1,9})")
 _FATAL = re.compile(r"Thermal Runaway|Heating failed|(MAX|MIN)TEMP triggered|Printer (halted|stopped)|KILLED", re.I)
 _NEEDS_RESET = "It must be reset: if it does not come back by itself, switch it off and on."
+
+
+class LinkConfig(PortConfig):
+    silent_move_s: float = Field(300, gt=0, description="The longest move, on a build that sends no `busy` lines.")
 
 
 def frame(number: int, command: str) -> str:
@@ -39,7 +44,7 @@ def _is_ok(line: str) -> bool:
 class MarlinLink:
     def __init__(
         self,
-        config: PortConfig,
+        config: LinkConfig,
         trace: Trace,
         lost: Callable[[str], None],
         watch: Callable[[str], None],
@@ -52,7 +57,7 @@ class MarlinLink:
         self._in_step = False
         self._greeted = False
         self._halting = False
-        self._move_silence_s = _SILENT_MOVE_S
+        self._move_silence_s = config.silent_move_s
 
     def _watch(self, line: str) -> None:
         if self._greeted and line.lstrip("\0\N{REPLACEMENT CHARACTER}") == "start":
@@ -103,27 +108,23 @@ class MarlinLink:
         await self._exchange(0, "M110 N0")
         self._number, self._previous = 1, "M113"
         keepalive = re.search(r"M113 S([1-9][0-9]?)\b", " ".join(await self._exchange(1, "M113")))
-        self._move_silence_s = int(keepalive[1]) if keepalive else _SILENT_MOVE_S
+        self._move_silence_s = int(keepalive[1]) if keepalive else self._config.silent_move_s
 
     async def _exchange(self, number: int, command: str, silence_s: float = 0) -> list[str]:
-        patience = self._config.timeout_s + silence_s
         unanswered = False
         with self.port.listen() as lines:
             for _ in range(_RESENDS):
                 self.port.send(frame(number, command))
                 replies: list[str] = []
-                line = None
-                while not unanswered and (line := await self._next(lines, command, patience)) not in (None, "wait"):
-                    assert line
+                while not unanswered and (line := await self._next(lines, command, self._config.timeout_s)):
                     replies.append(line)
                     if _is_ok(line):
                         return replies
                     if _RESEND.match(line):
                         break
-                # A resend request may or may not be followed by an `ok`, which acknowledges nothing.
-                replies += await self._settle(
-                    lines, command, patience if line or unanswered else self._config.timeout_s
-                )
+                # The printer may be at work in silence, or have lost the line, or we its `ok`. And a resend request
+                # may or may not be followed by an `ok`, which acknowledges nothing.
+                replies += await self._settle(lines, command, self._config.timeout_s + silence_s)
                 wanted = [int(match[1]) for reply in replies if (match := _RESEND.match(reply))]
                 if wanted and number and wanted[-1] != number:
                     if wanted[-1] == number + 1:
@@ -139,14 +140,14 @@ class MarlinLink:
         raise LinkError(f"The printer did not receive {command} intact in {_RESENDS} tries. Check the cable.")
 
     async def _next(self, lines: Listener, command: str, patience: float) -> str | None:
-        """The next line that is not a mere sign of life, or None after `patience` without one of those."""
+        """The next line that is not a mere sign of life, or None after a `wait` or `patience` without one of those."""
         until = after(patience)
         while (line := await lines.next(until)) is not None:
             if "busy:" in line or (_TEMPERATURE.match(line) and _HEATING.match(command)):
                 until = after(patience)
             elif not _TEMPERATURE.match(line):
                 break
-        return line
+        return None if line == "wait" else line
 
     async def _settle(self, lines: Listener, command: str, patience: float) -> list[str]:
         """Everything that the printer still had to say."""
@@ -154,13 +155,11 @@ class MarlinLink:
         for _ in range(_TRIES):
             marker = _MARKER + secrets.token_hex(4)
             self.port.send(f"M118 {marker}\n")
-            while (line := await self._next(lines, command, patience)) not in (None, "wait"):
-                assert line
+            while line := await self._next(lines, command, patience):
                 heard.append(line)
                 if marker in line and await lines.find(_is_ok, self._config.timeout_s):
                     return heard[: next(place for place, text in enumerate(heard) if _MARKER in text)]
-            if line is None:
-                patience = self._config.timeout_s
+            patience = self._config.timeout_s
         raise LinkError(f"The printer stopped answering{f' at {command}' if command else ''}.")
 
     async def cancel(self) -> None:
@@ -172,8 +171,10 @@ class MarlinLink:
                 async with self._turn:
                     self._in_step = False
                     await self._settle(lines, "", self._config.timeout_s)
-                    self.port.send("M524\n")  # a print from its own card would go on with cold heaters
-                    await self._settle(lines, "", self._config.timeout_s)
+                    self.port.send("M27\n")
+                    if "SD printing byte" in " ".join(await self._settle(lines, "", self._config.timeout_s)):
+                        self.port.send("M524\n")  # a print from its own card would go on with cold heaters
+                        await self._settle(lines, "", self._config.timeout_s)
             except BaseException:
                 with suppress(LinkError):
                     self.port.send("M112\n")

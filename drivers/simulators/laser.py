@@ -52,7 +52,7 @@ def _fails(cut: _Cut) -> NDArray[np.bool_]:
 
 class Plywood(Process):
     criteria = ("edge", "speed")
-    nominal: ClassVar[Recipe] = {"power": 80, "speed": 9, "passes": 1, "air": "on"}
+    nominal: ClassVar[Recipe] = {"power": 70, "speed": 10, "passes": 1, "air": "on"}
 
     def truth(self, columns: Columns) -> Floats:
         return _criteria(_cut(columns))

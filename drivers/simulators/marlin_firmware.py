@@ -26,7 +26,7 @@ _SETTINGS = {  # command -> its letter, power-on value and report
     "M207": ("S", 3.0, "  M207 S{:.2f} W13.00 F2700.00 Z0.00"),
     "M201": ("X", 5000.0, "  M201 X{0:.2f} Y{0:.2f} Z100.00 E5000.00"),
 }
-_SILENT = {"G10", "G11", "G21", "M82", "M83", "M84", "M108", "M110", "M410", "M500", "M524"}
+_SILENT = {"G10", "G11", "G21", "M82", "M83", "M84", "M108", "M110", "M410", "M500"}
 
 
 class Marlin(Firmware[MarlinConfig]):
@@ -49,7 +49,7 @@ class Marlin(Firmware[MarlinConfig]):
         """A job ended. `used` is each command's value at its last extrusion. Returns how long it took, in seconds."""
 
     def boot(self) -> None:
-        self.halted = self.running = False
+        self.halted = self.running = self.printing_from_card = False
         self.target = {"T": 0.0, "B": 0.0}
         self.values = {code: value for code, (_, value, _) in _SETTINGS.items()} | {"M106": 0.0}
         self._used: dict[str, float] = {}
@@ -156,6 +156,8 @@ class Marlin(Firmware[MarlinConfig]):
                 self.values["M106"] = numbers.get("S", 255) if code == "M106" else 0
         elif code in ("G90", "G91"):
             self._relative = code == "G91"
+        elif code == "M524":
+            self.printing_from_card = False
         elif code == "M75":
             self.starts, self.running, self._used, self._job_s = self.starts + 1, True, {}, 0
         elif code == "M77":
@@ -169,6 +171,7 @@ class Marlin(Firmware[MarlinConfig]):
     def _tell(self, code: str, rest: str) -> list[str] | None:
         minutes, seconds = divmod(round(self._job_s), 60)
         return {
+            "M27": ["SD printing byte 2048/65536" if self.printing_from_card else "Not SD printing"],
             "M31": [f"echo:Print time: {minutes}m {seconds}s"],
             "M113": [f"echo:M113 S{self.keepalive_s}"],
             "M115": [

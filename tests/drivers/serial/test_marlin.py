@@ -197,7 +197,14 @@ async def test_an_idle_printer_is_not_halted():
     async with armed("fdm") as rig:
         await rig.make(0)
         await rig.machine.stop()
-        assert b"M112" not in rig.wire
+        assert b"M112" not in rig.wire and b"M524" not in rig.wire
+
+
+async def test_stop_ends_a_print_from_the_printers_own_card():
+    async with armed("fdm") as rig:
+        rig.simulator.printing_from_card = True
+        await rig.machine.stop()
+        assert not rig.simulator.printing_from_card
 
 
 async def test_a_fatal_line_ends_the_print():
