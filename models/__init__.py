@@ -9,16 +9,21 @@ from dialin.models.settings import Categorical, Integer, Levels, Real, Setting, 
 from dialin.models.space import Recipe, Space
 
 if TYPE_CHECKING:
-    from dialin.models.optimiser import Optimiser, Proposal
+    from dialin.models.asking import Proposal
+    from dialin.models.insight import Band, Landscape, Outlook
+    from dialin.models.optimiser import Optimiser
     from dialin.models.warm import warm_up
 
 __all__ = [
+    "Band",
     "Categorical",
     "Formula",
     "Integer",
+    "Landscape",
     "Levels",
     "Optimiser",
     "Outcome",
+    "Outlook",
     "Proposal",
     "Real",
     "Recipe",
@@ -29,7 +34,7 @@ __all__ = [
 ]
 
 # Loaded on first use, so that a process that only checks recipes never pays for numba and scipy.
-_HEAVY = {"Optimiser": "optimiser", "Proposal": "optimiser", "warm_up": "warm"}
+_HEAVY = {"Optimiser": "optimiser", "Proposal": "asking", "Band": "insight", "Landscape": "insight", "Outlook": "insight", "warm_up": "warm"}
 
 if not TYPE_CHECKING:
 

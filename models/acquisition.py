@@ -1,29 +1,42 @@
-"""What a recipe is worth to an operator whose taste is unknown, and which recipes are worth making."""
+"""What a recipe is worth to an operator whose taste is unknown, and the classical rules for choosing the next ones."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
+from dialin.models.beliefs import Beliefs
 from dialin.models.compiled import compiled
 from dialin.models.settings import Floats
-from dialin.models.tune import T
+
+Acquisition = Literal["learning", "eubo", "ei", "ucb", "thompson"]
+
+_CONFIDENCE = 2.0  # standard deviations, in the upper confidence bound
 
 
-def worth(utilities: Sequence[Floats], rng: np.random.Generator, ideal: Sequence[Floats] | None = None) -> Floats:
+def tastes(criteria: int, count: int, rng: np.random.Generator) -> Floats:
+    """(count, criteria, 1) random weights with a mean of 1."""
+    return criteria * rng.dirichlet(np.ones(criteria), count)[:, :, None]
+
+
+def worth(utilities: Sequence[Floats], rng: np.random.Generator) -> Floats:
     """(draws, n) from (draws, criteria, n) arrays: each draw seen through a random Chebyshev weighting.
 
     Unlike a weighted sum, this can prefer any point of the Pareto front (Paria, Kandasamy and Póczos 2019).
     """
-    out = []
-    for n, f in enumerate(utilities):
-        criteria = f.shape[1]
-        if criteria == 1:
-            out.append(f[:, 0])
-            continue
-        tastes = criteria * rng.dirichlet(np.ones(criteria), len(f))[:, :, None]
-        best = f.max(axis=2, keepdims=True) if ideal is None else ideal[n]
-        out.append((tastes * (f - best)).min(axis=1))
-    return np.concatenate(out)
+    each = []
+    for f in utilities:
+        short = f - f.max(axis=2, keepdims=True) if f.shape[1] > 1 else f
+        each.append((tastes(f.shape[1], len(f), rng) * short).min(axis=1))
+    return np.concatenate(each)
+
+
+def gated(worths: Floats, beliefs: Beliefs, x: Floats, rng: np.random.Generator, joint: bool = True) -> Floats:
+    """In each draw, a recipe that is not acceptable is worth less than any that is."""
+    if not beliefs.gates:
+        return worths
+    acceptable = beliefs.draw_acceptable(x, len(worths), rng, joint)
+    return np.where(acceptable, worths, worths.min(axis=1, keepdims=True) - 0.5)
 
 
 @compiled
@@ -36,16 +49,27 @@ def improvement(draws: Floats, baseline: Floats) -> Floats:
     return total / len(draws)
 
 
-def best_option(draws: Floats, baseline: Floats | None, count: int, chance: Floats) -> list[int]:
-    """Greedily, the columns that raise the expected worth of the best of them and the baseline."""
+def pick(rule: Acquisition, draws: Floats, known: int, count: int, weight: Floats, rng: np.random.Generator) -> list[int]:
+    """A batch from the columns of (draws, n) worths after the first `known`, whose merit `weight` scales.
+
+    Each part is chosen for what it adds, draw by draw, to the best of those before it (Wilson et al. 2018).
+    """
+    means, fresh = draws.mean(axis=0), np.ascontiguousarray(draws[:, known:])
+    baseline = draws.min(axis=1)
+    if rule == "eubo" and known:
+        baseline = draws[:, :known].max(axis=1)
+    elif rule == "ei":
+        baseline = np.full(len(draws), means[: known or None].max())
+    elif rule == "ucb":
+        fresh = means[known:] + _CONFIDENCE * np.sqrt(np.pi / 2) * np.abs(fresh - means[known:])
+    tie_break = 1e-12 * np.exp(np.tanh(means[known:] - means.max()))
     picked: list[int] = []
-    for _ in range(min(count, draws.shape[1])):
-        if baseline is None:
-            means = draws.mean(axis=0)
-            value = chance * (means - means.min() + 1e-9)
+    for _ in range(min(count, fresh.shape[1])):
+        if rule == "thompson":
+            value = fresh[rng.integers(len(fresh))] + np.log(weight + 1e-300)
         else:
-            value = chance * (improvement(draws, baseline) + 1e-12 * np.exp(np.tanh(draws[:64].mean(axis=0))))
-        value[picked] = -1
+            value = weight * (improvement(fresh, baseline) + tie_break)
+        value[picked] = -np.inf
         picked.append(int(value.argmax()))
-        baseline = draws[:, picked[-1]].copy() if baseline is None else np.maximum(baseline, draws[:, picked[-1]])
-    return picked
+        baseline = np.maximum(baseline, fresh[:, picked[-1]])
+    return [known + column for column in picked]

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
+from dialin.models.arguments import as_list, one_of
 from dialin.models.settings import finite
 
 Question = Literal["best", "choice", "ranking", "pass", "measure"]
@@ -47,17 +48,7 @@ class Answer:
     all_bad: bool = False
     failed: tuple[int, ...] = ()
     numbers: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
-
-
-def check_question(question: object) -> None:
-    if question not in get_args(Question):
-        raise ValueError(f"question must be one of {', '.join(get_args(Question))}, not {question!r}")
-
-
-def as_list(items: Any, what: str) -> list[Any]:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise ValueError(f"{what} must be a list, not {items!r}")
-    return list(items)
+    remembered: bool = False  # some parts were compared from memory
 
 
 def _indices(items: Iterable[int], count: int, what: str, failed: Sequence[int] = ()) -> list[int]:
@@ -99,9 +90,10 @@ def read_answer(
     failed: Iterable[int] | None,
     tied: bool,
     trade_off: bool,
+    remembered: bool = False,
 ) -> Answer:
     """The answer about `count` options, or a ValueError that names what is wrong with it."""
-    check_question(question)
+    one_of(question, "question", get_args(Question))
     lost = [] if failed is None else _indices(failed, count, "failed")
     made = tuple(place for place in range(count) if place not in lost)
     if chosen is not None and order is not None:
@@ -135,4 +127,5 @@ def read_answer(
         all_bad=kept == [] and bool(made),
         failed=tuple(lost),
         numbers={} if values is None else _numbers(values, count, lost),
+        remembered=bool(remembered),
     )

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dialin.models.evidence import Ints, Looks
+from dialin.models.posterior import Posterior
 from dialin.models.settings import Floats
+from dialin.models.verdicts import agreement
 
 MOST_CRITERIA = 4
 
@@ -41,6 +44,17 @@ def psis_loo(criteria: int, log_likelihood: Floats) -> Score:
     with np.errstate(all="ignore"):
         log_weights, pareto_k = array_stats.psislw(untied, axis=0)
     return Score(criteria, np.logaddexp.reduce(log_weights + log_likelihood.T, axis=1), pareto_k)
+
+
+def held_out(posterior: Posterior, looks: Looks, blocks: Ints, rng: np.random.Generator) -> Floats:
+    """The log probability of these blocks' verdicts, under a posterior that has not seen them."""
+    starts, kinds, marks, slips = looks.blocks
+    shares = []
+    for q in blocks:
+        block = slice(*starts[q : q + 2])
+        seen = posterior.draw(looks.points[looks.part[block]], 2000, rng, looks=True)
+        shares.append(agreement(kinds[q], seen, marks[block], posterior.threshold))
+    return np.log(looks.agreeing[blocks] * (slips[blocks] + (1 - slips[blocks]) * np.array(shares)))
 
 
 def gain(richer: Score, simpler: Score) -> tuple[float, float]:

@@ -17,6 +17,7 @@ from dialin.models.space import Recipe, Space
 Ints = NDArray[np.int64]
 
 SLIP = 0.03  # the share of answers taken to be random
+MEMORY_BLUR = 2.5  # how much noisier a comparison from memory is
 IMPLIED_SLIP = 0.3  # for what an answer only implies
 
 
@@ -39,6 +40,7 @@ class Looks:
     agreeing: Floats  # (blocks,) the likelihood of looks that agree with the verdict
     answer: Ints  # (blocks,) which answer each block came from
     numbers: Floats | None = None  # (looks,) where they are not hidden
+    blur: Floats | float = 1.0  # (looks,) multiplies their noise
 
     def __len__(self) -> int:
         return len(self.part)
@@ -47,6 +49,18 @@ class Looks:
     def block(self) -> Ints:
         """(looks,) the block of each look."""
         return np.repeat(np.arange(len(self.answer)), np.diff(self.blocks.starts))
+
+    @cached_property
+    def crowd(self) -> Floats:
+        """(looks,) half the number of parts that were compared at once."""
+        return np.where(self.blocks.kinds < Kind.PASS, np.diff(self.blocks.starts) / 2, 1.0)[self.block]
+
+    @cached_property
+    def may_show_criteria(self) -> bool:
+        """Only an operator who keeps several parts, or has hardly had the chance to, can have a second criterion."""
+        choices = np.isin(self.blocks.kinds, (Kind.CHOICE, Kind.TRADE_OFF))
+        kept = np.bincount(self.block, self.blocks.marks)[choices]
+        return bool((kept > 1).any() or 0 < len(kept) < 3)
 
     def fingerprint(self, count: int) -> bytes:
         """Of the first `count` looks, so that a cache can tell whether it still fits."""
@@ -108,6 +122,16 @@ class Evidence:
     def failed_rows(self) -> set[int]:
         return {rows[place] for rows, answer in self.answers for place in answer.failed}
 
+    def working_rows(self) -> list[int]:
+        """Parts that were made, and never found wanting."""
+        tests = [(rows, answer.passes) for rows, answer in self.answers if answer.passes]
+        wanting = {rows[place] for rows, test in tests for place, mark in zip(test.places, test.marks, strict=True) if not mark}
+        return sorted(set(range(len(self.ids))) - wanting - self.failed_rows())
+
+    def judged(self) -> list[set[int]]:
+        """The rows in each answer that was a judgement."""
+        return [set(rows) for rows, answer in self.answers if answer.comparison or answer.passes]
+
     def judgements(self, without: Iterable[int] = ()) -> Looks | None:
         """Looks at the hidden criteria, leaving out the answers numbered in `without`."""
         verdicts: list[tuple[int, Verdict]] = []
@@ -132,9 +156,7 @@ class Evidence:
         return self._table(verdicts)
 
     def makeability(self) -> Looks | None:
-        """Looks at whether a recipe gives a part at all; none until one has failed."""
-        if not any(answer.failed for _, answer in self.answers):
-            return None
+        """Looks at whether a recipe gives a part at all."""
         verdicts, seen = [], set()
         for number, (rows, answer) in enumerate(self.answers):
             for place, row in enumerate(rows):
@@ -168,7 +190,9 @@ class Evidence:
             slips=by_chance / agreeing,
         )
         answer = np.array([number for number, _ in verdicts], dtype=np.int64)
-        return Looks(self.points[used], part.astype(np.int64), blocks, agreeing, answer, numbers)
+        remembered = np.array([self.answers[number][1].remembered for number, _ in verdicts]) & (kinds < Kind.PASS)
+        blur = np.repeat(np.where(remembered, MEMORY_BLUR, 1.0), np.diff(blocks.starts))
+        return Looks(self.points[used], part.astype(np.int64), blocks, agreeing, answer, numbers, blur)
 
 
 def _one_by_one(verdict: Verdict) -> list[Verdict]:

@@ -1,6 +1,7 @@
 """The Gaussian-process prior on one function of the settings."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -106,3 +107,35 @@ class Kernel:
     def variance(self, x: Floats) -> Floats:
         dot = _off_centre(np.ascontiguousarray(x), self.categorical, self.shares, 1.0)
         return self.local + self.level + dot * (self.slope + self.curve * dot)
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted sum of independent processes."""
+
+    terms: Sequence[tuple[float, Process]]
+
+    def mean(self, x: Floats) -> Floats:
+        return sum((weight * process.mean(x) for weight, process in self.terms), np.zeros(1))
+
+    def covariance(self, x: Floats, y: Floats) -> Floats:
+        return sum((weight**2 * process.covariance(x, y) for weight, process in self.terms), np.zeros(1))
+
+    def variance(self, x: Floats) -> Floats:
+        return sum((weight**2 * process.variance(x) for weight, process in self.terms), np.zeros(1))
+
+
+@dataclass(frozen=True)
+class Known:
+    """A function about which there is no doubt."""
+
+    function: Callable[[Floats], Floats]
+
+    def mean(self, x: Floats) -> Floats:
+        return self.function(x)
+
+    def covariance(self, x: Floats, y: Floats) -> Floats:
+        return np.zeros((len(x), len(y)))
+
+    def variance(self, x: Floats) -> Floats:
+        return np.zeros(len(x))

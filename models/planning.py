@@ -1,170 +1,106 @@
-"""Choosing the next question, and what to recommend."""
+"""Choosing the next question: which recipes to make, and which earlier parts to show beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
-from dialin.models import candidates
-from dialin.models.acquisition import best_option, improvement, worth
+from dialin.models import search
+from dialin.models.acquisition import Acquisition, gated, pick, worth
+from dialin.models.answers import Kind, Question
 from dialin.models.beliefs import Beliefs
+from dialin.models.learning import MOST_FORESEEN, Forecast
+from dialin.models.region import Region
 from dialin.models.settings import Floats
-from dialin.models.space import Space
 from dialin.models.tune import T
 
+KINDS = {"best": Kind.BEST, "choice": Kind.CHOICE, "ranking": Kind.ORDER, "pass": Kind.PASS, "measure": Kind.NUMBER}
 
-def _leaders(beliefs, points, count, rng):
-    w = worth(beliefs.thinned(4).draw(points, 128, rng, joint=False), rng)
-    wins = np.bincount(w.argmax(1), minlength=len(points))
-    return np.lexsort((-w.mean(0), -wins))[:count]
-
-
-def summit(space, posterior, seeds, rng, rounds=4, count=100):
-    pool = seeds
-    for width in np.geomspace(0.2, 0.03, rounds):
-        top = pool[np.argsort(-posterior.mean(pool)[0])[:4]]
-        pool = np.concatenate([top, (top.mean(0))[None], candidates.around(space, top, count, (width / 3, width), rng)])
-        pool = space.snap(pool)
-    return pool[np.argsort(-posterior.mean(pool)[0])[:1]]
+_MOST_EARLIER = 48
+_CAUTION = 4  # a recipe's merit is scaled by its chance of giving a part, to this power
+_EFFORT = 0.04  # what one more part in a ranking costs the operator, as a share of the lesson
 
 
-def shortlist(space, beliefs, made, rng, size):
-    rough = beliefs.thinned(4)
-    seeds = space.snap(made[_leaders(beliefs, made, 8 if beliefs.single else 16, rng)])
-    if beliefs.single:
-        peak = summit(space, rough.single, seeds, rng, 3)
-        seeds = np.concatenate([peak, peak, peak, seeds])
-    pool = np.concatenate([seeds, candidates.around(space, seeds, 400, (0.03, 0.35), rng), candidates.scattered(space, 200, rng)])
-    for stage in range(2):
-        pool = candidates.distinct(pool)
-        # relative to the leader, with which nearby points share most of their uncertainty
-        if beliefs.single:
-            promise = np.zeros(len(pool))
-            for (f,) in rough.single.components:
-                means, var = f.marginals(np.concatenate([peak, pool]))
-                sd = np.sqrt(np.maximum(var[1:] + var[0] - 2 * f.covariance(peak, pool)[0], 0) + (means[:, 1:] - means[:, :1]).var(0) + 1e-9)
-                z = (means[:, 1:] - means[:, :1]).mean(0) / sd
-                promise += sd * (z * ndtr(z) + np.exp(-z * z / 2) / 2.5066)
+class Plan(NamedTuple):
+    earlier: list[int]  # rows of the parts made
+    new: Floats
+    lesson: float = 0.0  # the share of what is at stake that the answer should explain, where that was worked out
+
+
+@dataclass(frozen=True)
+class Planner:
+    region: Region
+    beliefs: Beliefs
+    made: Floats
+    rule: Acquisition
+    rng: np.random.Generator
+
+    def table(self, at_hand: Sequence[int], pending: Floats, spent: Floats, count: int) -> "Table":
+        """The choice of parts for a question with up to `count` new ones, none of them in `spent`."""
+        region, beliefs, rng = self.region, self.beliefs, self.rng
+        rows = np.array(at_hand, np.int64)
+        earlier = rows[search.leaders(beliefs, self.made[rows], max(_MOST_EARLIER, count), rng)]
+        size = T("short", 100) + 3 * count
+        fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
+        if region.job.space.shared and count and len(fresh):
+            (first,) = Table(self, earlier, pending, fresh).by_rule("eubo", 1)
+            region = region.sharing(fresh[first - len(earlier) - len(pending)])
+            fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
+        return Table(self, earlier, pending, fresh)
+
+
+class Table:
+    """Joint draws at earlier parts (the likeliest best first), pending recipes and fresh ones, in that order."""
+
+    def __init__(self, planner: Planner, earlier: Sequence[int] | np.ndarray, pending: Floats, fresh: Floats) -> None:
+        self._beliefs, self._rule, self._rng, self._rows = planner.beliefs, planner.rule, planner.rng, earlier
+        self._x = np.concatenate([planner.made[earlier], pending, fresh])
+        self._earlier, self._pending, self._fresh = np.split(np.arange(len(self._x)), np.cumsum([len(earlier), len(pending)]))
+        self._utilities = self._beliefs.draw(self._x, T("S", 800), self._rng)
+        self._forecast = Forecast(self._beliefs, self._utilities, self._rng)
+        self._weight = np.ones(len(self._x))
+        self._weight[self._fresh] = self._beliefs.chance_made(fresh) ** _CAUTION
+        if T("mixei", 0) and len(fresh):
+            from dialin.models.acquisition import improvement
+            w = worth(self._utilities, self._rng)
+            self._weight[self._fresh] *= (improvement(w, w[:, self._earlier].max(1) if len(earlier) else w.mean(1))[self._fresh] + 1e-4) ** T("mixei", 0)
+
+    def by_rule(self, rule: Acquisition, count: int) -> list[int]:
+        worths = gated(worth(self._utilities, self._rng), self._beliefs, self._x, self._rng)
+        return pick(rule, worths, len(self._x) - len(self._fresh), count, self._weight[self._fresh], self._rng)
+
+    def _new_parts(self, kind: Kind, count: int, size: int) -> list[int] | None:
+        """None if they are best chosen together with the earlier ones."""
+        beliefs, rule = self._beliefs, T("rule", self._rule)
+        if rule != "learning" or beliefs.gates or beliefs.unseen or kind == Kind.PASS:
+            return self.by_rule("eubo" if rule == "learning" else rule, count)
+        if kind != Kind.NUMBER and count <= size <= MOST_FORESEEN and not len(self._pending) and not (kind == Kind.ORDER and T("mfirst", 0)):
+            return None
+        if not beliefs.single:
+            return self.by_rule("eubo", count)
+        return self._forecast.measurements(self._pending.tolist(), self._fresh, count, self._weight, kind != Kind.NUMBER)
+
+    def plan(self, question: Question, size: int, new: int, required: int = 0) -> Plan:
+        """A question of `size` parts, or fewer if there are no more, that includes the first `required` earlier ones."""
+        kind, new = KINDS[question], min(new, len(self._fresh))
+        old = max(min(size - new, len(self._earlier)), 0)
+        picked = self._new_parts(kind, new, size) if new else []
+        shown, lesson = [*range(required), *(picked or ())], 0.0
+        if self._rule == "learning" and kind != Kind.NUMBER and old + new <= MOST_FORESEEN and not (T("lead", 0) and kind == Kind.BEST):
+            slots = [self._earlier] * (old - required)
+            if picked is None:
+                slots[1:1] = [self._fresh] * new
+            shown, lesson = self._forecast.question(kind, shown, slots, self._weight)
         else:
-            w = worth(rough.draw(pool, 128, rng, joint=False), rng)
-            promise = improvement(w, np.quantile(w, 0.9, axis=1))
-        promise *= beliefs.chance_made(pool, rng)
-        key = np.log(promise + 1e-300) + T("gumbel", 0.3) * rng.gumbel(size=len(pool))
-        best = pool[np.argsort(-key)]
-        pool = np.concatenate([best[:size], candidates.around(space, best[:24], 300, (0.03, 0.2), rng)])
-    near = candidates.around(space, seeds, size // 4, (0.02, 0.15), rng)
-    return candidates.distinct(np.concatenate([seeds[:1], best[: size - len(near)], near]), made)
+            shown += range(required, old)
+            if picked is None:
+                shown, lesson = self._forecast.question(kind, shown, [self._fresh] * new, self._weight)
+        earlier = [int(self._rows[n]) for n in shown if n < len(self._earlier)]
+        return Plan(earlier, self._x[[n for n in shown if n >= len(self._earlier)]], lesson)
 
-
-def _eta(z):
-    z = np.clip(z, -6, 6)
-    p = 0.97 * ndtr(z) + 0.015
-    return 0.94 * np.exp(-z * z) / (2 * np.pi) / (p * (1 - p))
-
-
-def plan(space: Space, beliefs: Beliefs, made: Floats, at_hand, question, size, new, rng):
-    """Rows of earlier parts, and new points."""
-    at_hand = np.array(at_hand, dtype=int)
-    if len(at_hand) > 48:
-        at_hand = at_hand[_leaders(beliefs, made[at_hand], 48, rng)]
-    fresh = shortlist(space, beliefs, made, rng, T("short", 120))
-    k = len(at_hand)
-    x = np.concatenate([made[at_hand], fresh])
-    fs = beliefs.draw(x, T("S", 1024), rng)
-    w = worth(fs, rng)
-    chance = beliefs.chance_made(fresh, rng)
-    new = max(new, size - k)
-    mode = T("acq", "eubo")
-    noise = beliefs.hedge[0][1].look_noise
-    mean = w.mean(0)
-    if k:
-        lead = int(mean[:k].argmax())
-    base = None if not k else w[:, :k].max(1) if T("allbase", not beliefs.single) else w[:, lead].copy()
-    if T("peakbase", 0):
-        base = w[:, mean.argmax()].copy()
-    picked = [k + j for j in best_option(np.ascontiguousarray(w[:, k:]), base, new, chance)]
-    earlier = []
-    if mode in ("kg", "vr") and beliefs.single:
-        c = np.cov(w.T)
-        if mode == "vr":
-            p = np.bincount(w.argmax(1), minlength=len(x)) / len(w)
-            if T("pei", 0):
-                p = p * improvement(w, w[:, mean.argmax()].copy()) ** T("pei", 0); p /= p.sum()
-            ref = p @ c if T("ref", 0) else c[mean.argmax()]
-            t = np.sqrt(p)[:, None] * (c - ref)
-            m = t.T @ t
-            if question == "best" and size == 2:
-                var = np.diag(c)[k:, None] + np.diag(c)[:k] - 2 * c[k:, :k] + 2 * noise**2
-                val = (np.diag(m)[k:, None] + np.diag(m)[:k] - 2 * m[k:, :k]) / var * _eta((mean[k:, None] - mean[:k]) / np.sqrt(var))
-                if T("top", 0):
-                    val[:, np.argsort(-mean[:k])[T("top", 0):]] = 0
-                j, i = np.unravel_index(val.argmax(), val.shape)
-                return [at_hand[i]], x[[k + j]]
-            picked = []
-            cc = c - c[lead] - c[:, [lead]] + c[lead, lead]
-            t = t - t[:, [lead]]
-            for _ in range(new):
-                var = np.diag(cc) + noise**2 * 1.5
-                val = (t**2).sum(0) / var
-                if question == "best":
-                    val *= _eta((mean - mean[lead]) / np.sqrt(np.diag(c - c[lead] - c[:, [lead]] + c[lead, lead]) + 2 * noise**2))
-                val *= (improvement(w, w[:, lead].copy()) + 1e-9) ** T("mixei", 0)
-                val[:k] = -1; val[picked] = -1
-                j = int(val.argmax()); picked.append(j)
-                t = t - np.outer(t[:, j], cc[j]) / var[j]
-                cc = cc - np.outer(cc[j], cc[j]) / var[j]
-        else:
-            tops = np.argsort(-mean[:k])[: T("top", 6)]
-            targets = np.argsort(-mean)[:60]
-            var = np.diag(c)[k:, None] + np.diag(c)[tops] - 2 * c[k:, tops] + 2 * noise**2
-            z = (mean[k:, None] - mean[tops]) / np.sqrt(var)
-            shift = (c[k:, targets][:, None] - c[tops][:, targets]) * (np.exp(-z * z / 2) / 2.5066 / np.sqrt(var))[:, :, None]
-            P = ndtr(z)[:, :, None]
-            val = (P * mean[targets] + shift).max(2) + ((1 - P) * mean[targets] - shift).max(2)
-            j, i = np.unravel_index(val.argmax(), val.shape)
-            return [at_hand[tops[i]]], x[[k + j]]
-    slots = min(size - len(picked), k)
-    if slots and (question == "best" or (beliefs.single and question != "ranking")):
-        earlier = list(np.argsort(-mean[:k])[:slots])
-    elif slots:
-        earlier = _teachers(fs, w, picked, k, slots, question, noise, rng, lead)
-    return list(at_hand[earlier]), x[picked]
-
-
-def _teachers(fs, w, picked, k, slots, question, noise, rng, lead):
-    looks = [f + noise * rng.standard_normal(f.shape) for f in fs]
-    def relation(j):
-        return np.concatenate([(f[:, :, :k] > f[:, :, [j]]).all(1) * 1 + (f.shape[1] > 1) * 2 * (f[:, :, :k] < f[:, :, [j]]).all(1) for f in looks])
-    code = np.zeros(len(w), int)
-    rel = sum(relation(j) * 3**n for n, j in enumerate(picked[:4]))
-    earlier = []
-    if question == "ranking" and T("withlead", 1):
-        earlier = [lead]; code = rel[:, lead]
-    weight = np.ones(len(w))
-    while len(earlier) < slots:
-        code = np.unique(code, return_inverse=True)[1]
-        joint = code[:, None] * 81 + rel
-        h = np.empty(k)
-        for i in range(k):
-            p = np.bincount(joint[:, i]) / len(w); p = p[p > 0]
-            h[i] = -(p * np.log(p)).sum()
-        h += T("good", 0.0) * w[:, :k].mean(0)
-        h[earlier] = -np.inf
-        earlier.append(int(h.argmax()))
-        code = joint[:, earlier[-1]]
-    return earlier
-
-
-def recommend(space, beliefs, made, count, rng):
-    if beliefs.single and count == 1:
-        seeds = space.snap(made[np.argsort(-beliefs.single.mean(made)[0])[:8]])
-        return summit(space, beliefs.single, seeds, rng, 8, 200)
-    seeds = space.snap(made[_leaders(beliefs, made, 32, rng)])
-    x = candidates.distinct(np.concatenate([seeds, candidates.around(space, seeds, 250, (0.02, 0.2), rng)]))
-    for _ in range(3):
-        w = worth(beliefs.draw(x, 2048, rng), rng)
-        picked = best_option(w, None, count, beliefs.chance_made(x, rng))
-        for n in range(len(picked) if count > 1 else 0):
-            others = picked[:n] + picked[n + 1 :]
-            picked[n] = int(improvement(w, w[:, others].max(1)).argmax())
-        best = x[picked]
-        x = candidates.distinct(np.concatenate([best, seeds, x[np.argsort(-np.bincount(w.argmax(1)))[:40]], candidates.around(space, best, 200, (0.02, 0.15), rng)]))
-    return best
+    def ranking(self, longest: int, new: int) -> Plan:
+        """Shorter than `longest` for an operator who gets so much worse with more parts that they do not pay."""
+        sizes = {longest, *([2, 3] if self._beliefs.main.crowding > 0.3 else [])}
+        plans = {size: self.plan("ranking", size, new) for size in sizes if new <= size <= longest}
+        return plans[max(plans, key=lambda size: plans[size].lesson / (1 + _EFFORT * size))]

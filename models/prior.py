@@ -1,70 +1,66 @@
-"""What is believed of a function before any answer: a prior over kernels and noise.
+"""What is believed of a function before any answer: a prior over kernels, peaks and noise.
 
 Hyperparameters are held whitened, as a vector that is standard normal under the prior.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dialin.models.kernel import Kernel, Process
+from dialin.models.kernel import Blend, Kernel, Process
+from dialin.models.peak import PeakPrior
 from dialin.models.settings import Floats
 from dialin.models.tune import T
 
 SMALLEST_NOISE = 1e-3  # in standard deviations of the function; keeps every factorisation well conditioned
+_SHARED = 7  # hyperparameters besides one for each setting, link and precedent
 
 
 class Hypothesis(NamedTuple):
-    """The prior at one draw of the hyperparameters."""
+    """The prior at one draw of the hyperparameters. The function is the process plus the peak."""
 
     process: Process
-    look_noise: float  # standard deviation between two looks at one part
+    look_noise: float  # standard deviation between two looks at one part, in a pair
     part_noise: float  # standard deviation between two parts from one recipe
+    crowding: float = 0.0  # among n parts, look noise is (n / 2) ** crowding times larger
+    peak: PeakPrior | None = None
 
 
 class Link(NamedTuple):
-    """A measured outcome that a hidden criterion may follow, with a normal prior on its weight."""
+    """An outcome that a hidden criterion may follow, with a normal prior on its weight."""
 
     outcome: Process
     weight: float
     spread: float
 
 
-@dataclass(frozen=True)
-class Blend:
-    """A weighted sum of independent processes."""
-
-    terms: Sequence[tuple[float, Process]]
-
-    def mean(self, x: Floats) -> Floats:
-        return np.add.reduce([weight * process.mean(x) for weight, process in self.terms])
-
-    def covariance(self, x: Floats, y: Floats) -> Floats:
-        return np.add.reduce([weight**2 * process.covariance(x, y) for weight, process in self.terms])
-
-    def variance(self, x: Floats) -> Floats:
-        return np.add.reduce([weight**2 * process.variance(x) for weight, process in self.terms])
+def _logistic(x: float) -> float:
+    return 0.5 + math.tanh(x / 2) / 2
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Expects a few smooth settings that matter, and one broad peak that is more likely inside the bounds."""
+    """Expects a few smooth settings that matter, and a best recipe that is more likely inside the bounds."""
 
     categorical: NDArray[np.bool_]
     scale: float = 1.0  # of the function's own part. Judgements cannot reveal it, but numbers do
     scale_spread: float = 0.0
-    noise_spread: float = T("ns", 0.6)
-    dome: float = 1.0  # 0 where nothing says that the middle is better
+    noise_spread: float = 0.6
+    dome: float = 1.0  # how far the mean falls towards the bounds; 0 where nothing says that the middle is better
+    summit: float = 0.0  # above 0, a peak replaces the dome, and its summit has this spread
+    conditions: int = 0  # so many of the last columns are not chosen, and have no part in the peak
     offset: float = 0.0
-    links: Sequence[Link] = field(default=())
+    links: Sequence[Link] = ()
+    precedents: Sequence[Process] = ()  # functions from earlier campaigns
+    unlikely: Sequence[int] = ()  # those among them that probably stand for another criterion
 
     @property
     def size(self) -> int:
-        return len(self.categorical) + 6 + len(self.links)
+        return len(self.categorical) + _SHARED + len(self.links) + len(self.precedents)
 
     def typical(self, roughness: float = 0.0) -> Floats:
         """The prior's median, with all lengthscales shortened by `roughness` standard deviations."""
@@ -74,27 +70,40 @@ class Prior:
 
     def at(self, hyper: Floats) -> Hypothesis:
         settings = len(self.categorical)
-        rough, local, dome, look, part, scale, *weights = hyper[settings:].tolist()
+        rough, local, dome, look, part, scale, crowding, *rest = hyper[settings:].tolist()
+        terms = [(link.weight + link.spread * z, link.outcome) for link, z in zip(self.links, rest, strict=False)]
+        # A precedent is most likely either close or useless, and the function's own part is what it leaves over.
+        trusts = [0.99 * _logistic(3 * z + (-4 if n in self.unlikely else 1.5)) for n, z in enumerate(rest[len(self.links) :])]
+        terms += [(trust / max(sum(trusts), 1), old) for trust, old in zip(trusts, self.precedents, strict=True)]
+        size = self.scale * math.exp(self.scale_spread * scale) * math.sqrt(1 - max(trusts, default=0) ** 2)
+
         relevance = np.exp(T("ard", 0.6) * hyper[:settings])
-        shares = relevance ** T("sp", 1.0)
-        size = self.scale * math.exp(self.scale_spread * scale)
-        depth = self.dome * size * T("dome", 1.5) * math.exp(T("domes", 0.5) * dome) * settings ** T("domed", 0.0)
+        shares, peak, wander = relevance, None, size
+        depth = self.dome * size * 1.5 * math.exp(0.5 * dome)
+        ordered = ~self.categorical
+        ordered[settings - self.conditions :] = False
+        if self.summit and (reach := np.count_nonzero(ordered) / settings):
+            departure = 0.08 + 0.92 * _logistic(T("b", -0.3) + T("bs", 1.2) * dome)
+            peaked = reach * (1 - departure**2)
+            k = np.array([T("wsd", 0.3), T("g0", 0.5), T("gs", 1.0), T("sharp", 0.7), T("flat", 1.5), T("flats", 1.4), T("gentle", 0.1), T("amp", 0.2), T("g2", 0.3)])
+            peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance ** T("wp", 0.8), self.summit, k)
+            wander, depth = size * math.sqrt(1 - peaked), 0.0
+            shares = relevance * np.where(ordered, departure, 1)
         process: Process = Kernel(
             self.categorical,
             rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.3) * math.sqrt(settings))),
             shares=shares / shares.sum(),
-            local=(size * T("loc", 1.0) * math.exp(T("locs", 0.3) * local)) ** 2,
-            level=size**2,
-            slope=size**2 * T("slope", 0.5),
-            curve=size**2 * T("curve", 1.0),
+            local=(wander * T("loc", 1.0) * math.exp(T("locs", 0.3) * local)) ** 2,
+            level=max(size, 1) ** 2,
+            slope=wander**2 * T("slope", 0.5),
+            curve=wander**2 * T("curve", 1.0),
             dome=depth,
             offset=self.offset + depth / 3,
         )
-        if self.links:
-            linked = zip(self.links, weights, strict=True)
-            process = Blend([(1.0, process), *((link.weight + link.spread * z, link.outcome) for link, z in linked)])
         return Hypothesis(
-            process,
+            Blend([(1.0, process), *terms]) if terms else process,
             look_noise=SMALLEST_NOISE + T("noise", 0.1) * math.exp(self.noise_spread * look),
             part_noise=SMALLEST_NOISE + T("pn", 0.02) * math.exp(1.2 * part),
+            crowding=1.5 * _logistic(1.5 * crowding - 2.7),
+            peak=peak,
         )

@@ -1,2 +1,2 @@
-import json, os
-T = json.loads(os.environ.get("TUNE", "{}")).get
+D = {}
+T = D.get

@@ -90,6 +90,55 @@ def kept(looks: Floats, threshold: float) -> Floats:
     return out
 
 
+@compiled
+def agreement(kind: int, looks: Floats, marks: Ints, threshold: float) -> float:
+    """The share of (draws, criteria, n) looks that agree with a verdict."""
+    count = 0
+    for u in looks:
+        count += agrees(kind, u, marks, 0, len(marks), threshold)
+    return count / len(looks)
+
+
+@compiled
+def replies(kind: int, looks: Floats, shown: Ints, options: Ints, threshold: float) -> Ints:
+    """(options, draws) a number for the verdict on `shown` and one more part, given (draws, criteria, n) looks."""
+    out, count = np.empty((len(options), len(looks)), np.int64), len(shown)
+    blends = np.empty(count)
+    for s in range(len(looks)):
+        u, before = looks[s], 0
+        for n in range(count):
+            blends[n] = _blend(u, shown[n])
+            if kind == Kind.BEST:
+                before = n if blends[n] > blends[before] else before
+            elif kind == Kind.ORDER:
+                before *= n + 1
+                for m in range(n):
+                    before += blends[m] > blends[n]
+            elif kind == Kind.PASS:
+                before = 2 * before + _passes(u, shown[n])
+            else:
+                beaten = False
+                for i in shown:
+                    beaten |= _beats(u, i, shown[n], threshold)
+                before += (not beaten) << n
+        for o in range(len(options)):
+            j = options[o]
+            if kind == Kind.BEST:
+                reply = count if count and _blend(u, j) > blends[before] else before
+            elif kind == Kind.ORDER:
+                reply, blend = before * (count + 1), _blend(u, j)
+                for n in range(count):
+                    reply += blends[n] > blend
+            elif kind == Kind.PASS:
+                reply = 2 * before + _passes(u, j)
+            else:
+                reply = before + (1 << count)
+                for n in range(count):
+                    reply &= ~((_beats(u, j, shown[n], threshold) << n) | (_beats(u, shown[n], j, threshold) << count))
+            out[o, s] = reply
+    return out
+
+
 def arranged(kind: int, u: Floats, marks: Ints, threshold: float) -> Floats:
     """Looks of the same spread as one block's `u` that agree with its verdict, wherever any can."""
     marked, margin = marks == 1, 0.5 * threshold

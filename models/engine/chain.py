@@ -1,4 +1,4 @@
-"""One Markov chain over the looks, the hyperparameters and the threshold."""
+"""One Markov chain over the looks, the peaks, the hyperparameters and the threshold."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dialin.models.engine import moves
+from dialin.models.engine.peak_moves import reshape
 from dialin.models.engine.solver import Layout, Solver
 from dialin.models.evidence import Looks
+from dialin.models.peak import Peaks, shape_size
 from dialin.models.posterior import Conditional
-from dialin.models.prior import Prior
+from dialin.models.prior import Hypothesis, Prior
 from dialin.models.settings import Floats
+from dialin.models.tune import T
 from dialin.models.verdicts import arranged
 
 _SETTLING_TRIES = 10_000
@@ -25,15 +28,16 @@ class ChainState:
 
     hypers: Floats  # (criteria, hyperparameters)
     looks: Floats  # (criteria, looks)
+    shapes: Floats | None = None  # (criteria, shape) of the peaks
     threshold: float = moves.THRESHOLD_MEDIAN
 
 
 class Stretch(NamedTuple):
-    """What one stretch of a chain saw."""
+    """What one stretch of a chain saw, at one value of the hyperparameters."""
 
     functions: list[Conditional]
-    hypers: Floats
-    threshold: float
+    state: ChainState  # at its end
+    crowding: float
     left_out: Floats  # (draws, blocks) each verdict's likelihood, with its own looks integrated out
 
 
@@ -53,7 +57,10 @@ class Chain:
         self.layout, self.priors, self.rng = layout, priors, rng
         self.blocks, self.lines = layout.looks.blocks, lines_of(layout.looks)
         self.hypers, self.threshold = state.hypers.copy(), state.threshold
+        settings = layout.points.shape[1]
+        self.shapes = np.zeros((len(priors), shape_size(settings))) if state.shapes is None else state.shapes.copy()
         self.solvers = [Solver(layout, prior.at(hyper)) for prior, hyper in zip(priors, self.hypers, strict=True)]
+        self._reshapings = int(T("resh", 4) * settings + 10)
         known = state.looks.shape[1]
         self.u = np.ascontiguousarray(np.pad(state.looks, ((0, 0), (0, len(layout.part) - known))))
         if known < len(layout.part):
@@ -62,22 +69,28 @@ class Chain:
 
     @property
     def state(self) -> ChainState:
-        return ChainState(self.hypers.copy(), self.u.copy(), self.threshold)
+        return ChainState(self.hypers.copy(), self.u.copy(), self.shapes.copy(), self.threshold)
+
+    def _heights(self, e: int, hypothesis: Hypothesis) -> Floats | float:
+        """Of criterion e's peak at each look."""
+        if hypothesis.peak is None:
+            return 0.0
+        heights: Floats = Peaks(hypothesis.peak, self.shapes[e : e + 1]).heights(self.layout.points)[0, self.layout.part]
+        return heights
 
     def _law(self) -> moves.Law:
-        parts = [(solver.mean, solver.noise, solver.level, solver.loadings) for solver in self.solvers]
-        return moves.Law(*map(np.array, zip(*parts, strict=True)))
+        each = [(s.mean + self._heights(e, s.hypothesis), s.noise, s.level, s.loadings) for e, s in enumerate(self.solvers)]
+        return moves.Law(*map(np.array, zip(*each, strict=True)))
 
     def _seed(self) -> int:
-        return int(self.rng.integers(2**32))
+        return int(self.rng.random() * 2**32)
 
     def _predict(self, known: int) -> None:
         """Put the looks after `known` at their mean given the earlier ones."""
-        for u, solver in zip(self.u, self.solvers, strict=True):
-            old, new = solver.loadings[:known], solver.loadings[known:]
-            seen = ((u - solver.mean) / solver.noise)[:known] @ old
-            white = np.linalg.solve(np.eye(len(new)) - new @ new.T, new @ seen)
-            u[known:] = solver.mean[known:] + solver.noise[known:] * white
+        for u, mean, noise, _, loadings in zip(self.u, *self._law(), strict=True):
+            old, new = loadings[:known], loadings[known:]
+            seen = ((u - mean) / noise)[:known] @ old
+            u[known:] = mean[known:] + noise[known:] * np.linalg.solve(np.eye(len(new)) - new @ new.T, new @ seen)
 
     def settle(self, first: int, tries: int = _SETTLING_TRIES) -> None:
         """Bring the blocks from `first` on in line with their verdicts, unless a slip explains them better."""
@@ -94,34 +107,53 @@ class Chain:
         for e, (prior, u) in enumerate(zip(self.priors, self.u, strict=True)):
             steps = smallest ** self.rng.random(shape) * (self.rng.random(shape).argsort(axis=1) < 3)
             keeps, kicks = np.sqrt(1 - steps**2), steps * self.rng.standard_normal(shape)
-            density = self.solvers[e].log_density(u)
+            density = self.solvers[e].log_density(u - self._heights(e, self.solvers[e].hypothesis))
             for keep, kick, slack in zip(keeps, kicks, self.rng.standard_exponential(proposals), strict=True):
                 hyper = keep * self.hypers[e] + kick
                 solver = Solver(self.layout, prior.at(hyper))
-                if (proposed := solver.log_density(u)) + slack > density:
+                if (proposed := solver.log_density(u - self._heights(e, solver.hypothesis))) + slack > density:
                     self.hypers[e], self.solvers[e], density = hyper, solver, proposed
 
-    def move_looks(self, draws: int, scores: int = 0) -> tuple[Floats, Floats]:
-        """(draws, criteria, looks) states, and (scores, blocks) leave-one-out likelihoods."""
-        left_out = np.empty((scores, len(self.blocks.kinds)))
-        if self.layout.looks.numbers is not None:
-            return self.u[None], left_out
-        law, states = self._law(), []
-        for score in range(max(scores, 1)):
-            each = max(draws // max(scores, 1), 1)
-            seen, self.threshold = moves.walk(self.u, law, self.lines, self.blocks, self.threshold, each, self._seed())
-            states.append(seen)
-            if scores:
+    def move_peaks(self, law: moves.Law, rounds: int = 1) -> None:
+        layout = self.layout
+        for e, solver in enumerate(self.solvers):
+            if peak := solver.hypothesis.peak:
+                table = (layout.columns, layout.part, self.blocks.starts)
+                reshape(self.shapes[e], peak, *table, self.u, law, e, rounds * self._reshapings, self._seed())
+
+    def _step(self, law: moves.Law) -> None:
+        if self.layout.looks.numbers is None:
+            self.threshold = moves.walk(self.u, law, self.lines, self.blocks, self.threshold, T("sweeps", 8), self._seed())
+        self.move_peaks(law)
+
+    def adopt_looks(self, rounds: int) -> None:
+        """Fit the peaks and hyperparameters to the looks, which stay as they are."""
+        for _ in range(rounds):
+            self.move_peaks(self._law(), 4)
+            self.move_hypers(4)
+
+    def stretch(self, proposals: int, steps: int, scores: int = 0) -> Stretch:
+        """Move the hyperparameters, then take `steps` steps, after `scores` of which each verdict is left out."""
+        self.move_hypers(proposals)
+        law, rests, shapes, left_out = self._law(), [], [], []
+        for step in range(1, steps + 1):
+            self._step(law)
+            if step * scores // steps > len(left_out):
                 tries = _LEFT_OUT_TRIES
-                left_out[score], _ = moves.redraw(self.u, law, self.blocks, self.threshold, 0, tries, tries, self._seed())
-        return np.concatenate(states), left_out * self.layout.looks.agreeing
+                left_out.append(moves.redraw(self.u, law, self.blocks, self.threshold, 0, tries, tries, self._seed())[0])
+            rests.append(self.u - law.mean)
+            shapes.append(self.shapes.copy())
+        functions = []
+        for solver, rest, shape in zip(self.solvers, np.stack(rests, 1), np.stack(shapes, 1), strict=True):
+            peak = solver.hypothesis.peak
+            functions.append(solver.conditional(rest + solver.mean, Peaks(peak, shape) if peak else None))
+        crowding = float(np.mean([solver.hypothesis.crowding for solver in self.solvers]))
+        agreeing = self.layout.looks.agreeing
+        return Stretch(functions, self.state, crowding, np.reshape(left_out, (-1, len(agreeing))) * agreeing)
 
-    def advance(self, steps: int, proposals: int, draws: int) -> None:
-        for _ in range(steps):
-            self.move_looks(draws)
+    def advance(self, rounds: int, proposals: int, steps: int) -> None:
+        for _ in range(rounds):
             self.move_hypers(proposals)
-
-    def observe(self, draws: int, scores: int) -> Stretch:
-        states, left_out = self.move_looks(draws, scores)
-        functions = [solver.conditional(states[:, e]) for e, solver in enumerate(self.solvers)]
-        return Stretch(functions, self.hypers.copy(), self.threshold, left_out)
+            law = self._law()
+            for _ in range(steps):
+                self._step(law)

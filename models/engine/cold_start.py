@@ -6,7 +6,7 @@ quick gradient fits of a smooth stand-in for the likelihood race each other, and
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -113,7 +113,7 @@ class _Climber:
 
 def _basis(layout: Layout, prior: Prior, hyper: Floats) -> tuple[Floats, Floats]:
     """The prior's mean and leading directions at the parts."""
-    hypothesis = prior.at(hyper)
+    hypothesis = replace(prior, summit=0).at(hyper)
     features = Solver(layout, hypothesis).features
     directions = np.linalg.eigh(features.T @ features)[1][:, -_FEATURES:]
     return hypothesis.process.mean(layout.points), features @ directions

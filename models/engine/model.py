@@ -1,108 +1,196 @@
-"""All the functions of one campaign: hidden criteria, measured outcomes, and whether a part can be made."""
+"""All the functions of one campaign: hidden criteria, outcomes, and whether a part can be made."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from dialin.models.answers import UNNAMED, Kind
-from dialin.models.beliefs import Beliefs
-from dialin.models.criteria import Score, psis_loo, select_forward
-from dialin.models.engine.fit import Carried, Fit, fit
+from dialin.models.answers import UNNAMED
+from dialin.models.criteria import Score, held_out, psis_loo, select_forward
+from dialin.models.engine.fit import Carried, Fit, fit, prior_posterior
+from dialin.models.engine.scale import Scale
 from dialin.models.evidence import Evidence, Looks
-from dialin.models.posterior import Posterior
+from dialin.models.job import Job
+from dialin.models.kernel import Known, Process
+from dialin.models.outcomes import Outcome
+from dialin.models.posterior import Conditional, Posterior, Summary
 from dialin.models.prior import Link, Prior
+from dialin.models.settings import Floats
 from dialin.models.tune import T
 
 Cache = dict[str, Carried]
+
+
+class Scaled(NamedTuple):
+    """An outcome's posterior in the model's units."""
+
+    posterior: Posterior
+    scale: Scale
+
+
+class Precedent(NamedTuple):
+    """An earlier campaign, and how to turn this one's points into its own."""
+
+    model: "Model"
+    convert: Callable[[Floats], Floats]
 
 
 class Model:
     """The posterior for the evidence as it stands. Each fit is made when first needed, and left in `cache`."""
 
     def __init__(
-        self, evidence: Evidence, directions: Mapping[str, int], criteria: int | None, seed: int, cache: Cache
+        self, job: Job, evidence: Evidence, criteria: int | None, seed: int, cache: Cache, precedents: Sequence[Precedent] = ()
     ) -> None:
-        self.evidence, self.fixed, self.seed, self.cache = evidence, criteria, seed, cache
-        self.directions = {name: directions.get(name, 1) for name in evidence.outcomes}
+        self.job, self.evidence, self._fixed, self._seed, self._cache = job, evidence, criteria, seed, cache
+        self.precedents = precedents
         self.judgements = evidence.judgements()
-        self._fits: dict[str, Fit] = {}
+        self.fits: dict[str, Fit] = {}
+        self._prior = Prior(job.inputs.categorical, conditions=len(job.conditions), summit=T("summit", 0.24))
 
-    def _fit(self, name: str, looks: Looks, priors: Sequence[Prior], scored: bool = False) -> Fit:
-        if name not in self._fits:
-            rng = np.random.default_rng([self.seed, len(self.evidence.answers), zlib.crc32(name.encode())])
-            self._fits[name] = fit(looks, priors, self.cache.get(name), rng, scored)
-            self.cache[name] = self._fits[name].carried
-        return self._fits[name]
+    def _rng(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([self._seed, len(self.evidence.answers), zlib.crc32(name.encode())])
+
+    def _fit(self, name: str, looks: Looks, priors: Callable[[], Sequence[Prior]]) -> Fit:
+        if name not in self.fits:
+            self.fits[name] = fit(looks, priors(), self._cache.get(name), self._rng(name))
+            self._cache[name] = self.fits[name].carried
+        return self.fits[name]
+
+    def want(self, name: str) -> Outcome:
+        return self.job.outcomes.get(name, Outcome("higher"))
 
     @cached_property
-    def outcomes(self) -> dict[str, Posterior]:
-        """Each measured outcome in standard deviations, and turned so that higher is better."""
-        posteriors = {}
-        for name, direction in self.directions.items():
-            looks = self.evidence.measurements(name)
-            assert looks.numbers is not None
-            standard = (looks.numbers - looks.numbers.mean()) / (looks.numbers.std() or 1.0) * (direction or 1)
-            prior = Prior(self.evidence.space.categorical, scale_spread=0.5, noise_spread=1.2, dome=abs(direction))
-            posteriors[name] = self._fit(f"outcome {name}", replace(looks, numbers=standard), [prior]).posterior
-        return posteriors
+    def outcomes(self) -> dict[str, Scaled]:
+        """Those that are computed, and those that have been measured."""
+        measured = {name: self._measured(name) for name in self.evidence.outcomes if name not in self.job.formulas}
+        return measured | {name: self._computed(name) for name in self.job.formulas}
 
-    def _criteria_fit(self, count: int) -> Fit:
-        assert self.judgements is not None
-        priors = [self._criterion_prior(e, count) for e in range(count)]
-        return self._fit(f"criteria {count}", self.judgements, priors, scored=self._may_be_several)
+    def _computed(self, name: str) -> Scaled:
+        job = self.job
+        scale = Scale.of(job.computed(name, job.space.survey), self.want(name).direction, bent=False)
+        known = Known(lambda x: np.clip(scale.to_model(job.computed(name, x)), -100, 100))
+        return Scaled(Posterior([[Conditional.unseen(known, len(job.inputs))]]), scale)
+
+    def _measured(self, name: str) -> Scaled:
+        looks, direction = self.evidence.measurements(name), self.want(name).direction
+        assert looks.numbers is not None
+        scale = Scale.of(looks.numbers, direction)
+        before = [(old.model.outcomes[name], old.convert) for old in self.precedents if name in old.model.outcomes]
+        before = [(scaled, convert) for scaled, convert in before if scaled.scale.sign == scale.sign]
+        precedents = [Summary(scaled.posterior, 0, convert) for scaled, convert in before]
+        if before:  # a precedent can only be followed in its own units
+            spread = max(scale.spread, before[0][0].scale.spread)
+            scale = replace(scale, spread=spread, centre=scale.centre - spread * precedents[0].mean(looks.points).mean())
+        prior = replace(self._prior, scale_spread=0.5, noise_spread=T("nns", 1.0), precedents=precedents)
+        prior = prior if direction else replace(prior, summit=0, dome=0)
+        standard = replace(looks, numbers=scale.to_model(looks.numbers))
+        return Scaled(self._fit(f"outcome {name}", standard, lambda: [prior]).posterior, scale)
+
+    def on_target(self, name: str) -> Posterior:
+        """How close a measured outcome is to the middle of its limits."""
+        looks, want = self.evidence.measurements(name), self.want(name)
+        assert looks.numbers is not None and want.low is not None and want.high is not None
+        misses = np.abs(looks.numbers - (want.low + want.high) / 2)
+        standard = replace(looks, numbers=Scale.of(misses, -1).to_model(misses))
+        return self._fit(f"target {name}", standard, lambda: [replace(self._prior, scale_spread=0.5)]).posterior
+
+    @cached_property
+    def _summaries(self) -> dict[str, Process]:
+        return {name: Summary(scaled.posterior) for name, scaled in self.outcomes.items()}
+
+    @cached_property
+    def _earlier_criteria(self) -> list[tuple[int, Process]]:
+        earlier = [(old.model.posterior, old.convert) for old in self.precedents if old.model.posterior]
+        return [(k, Summary(posterior, k, convert)) for posterior, convert in earlier for k in range(posterior.criteria)]
 
     def _criterion_prior(self, e: int, count: int) -> Prior:
-        categorical = self.evidence.space.categorical
-        if not self.outcomes:
-            return Prior(categorical, dome=1.0 if count == 1 else T("mdome", 1.0))
+        unlikely = [n for n, (k, _) in enumerate(self._earlier_criteria) if k % count != e]
+        prior = replace(self._prior, precedents=[summary for _, summary in self._earlier_criteria], unlikely=unlikely)
+        if count > 1:  # criteria that compete tend to have their best further out
+            prior = replace(prior, summit=T("msummit", 0.4))
         links = []
-        for k, (name, posterior) in enumerate(self.outcomes.items()):
-            follows = abs(self.directions[name]) * (k % count == e) * (1.0 if name == UNNAMED else 0.6)
-            links.append(Link(posterior.components[-1][0], follows, 0.3 if name == UNNAMED else 0.6))
-        own = 0.3 if UNNAMED in self.outcomes and count == 1 else 0.7
-        return Prior(categorical, scale=own, scale_spread=0.8, links=links)
+        for k, (name, summary) in enumerate(self._summaries.items()):
+            if name == UNNAMED:
+                links.append(Link(summary, float(e == 0), 0.3))
+            elif name in self.job.formulas:
+                links.append(Link(summary, 0.0, 0.4))
+            else:
+                links.append(Link(summary, 0.5 * abs(self.want(name).direction) * (k % count == e), 0.6))
+        if self.evidence.outcomes:
+            prior = replace(prior, scale=0.3 if UNNAMED in self.outcomes and e == 0 else 0.7, scale_spread=0.8)
+        return replace(prior, links=links)
 
-    @property
-    def _may_be_several(self) -> bool:
-        """Only an operator who may keep several parts can reveal a second criterion."""
-        if self.fixed or self.judgements is None:
-            return False
-        return bool(np.isin(self.judgements.blocks.kinds, (Kind.CHOICE, Kind.TRADE_OFF)).any())
+    def _priors(self, count: int) -> list[Prior]:
+        return [self._criterion_prior(e, count) for e in range(count)]
+
+    def hidden(self, count: int) -> Posterior:
+        """Over so many hidden criteria."""
+        if self.judgements is None:
+            return prior_posterior(self._priors(count), self._rng("prior"))
+        return self._fit(f"criteria {count}", self.judgements, partial(self._priors, count)).posterior
+
+    def _left_out(self, count: int) -> Score:
+        assert self.judgements is not None
+        return psis_loo(count, self._fit(f"criteria {count}", self.judgements, partial(self._priors, count)).left_out)
+
+    def _cross_validated(self, folds: int, count: int) -> Score:
+        assert self.judgements is not None
+        rng, answers = self._rng("folds"), np.unique(self.judgements.answer)
+        pointwise = np.zeros(len(self.judgements.answer))
+        for fold in np.array_split(rng.permutation(answers), min(folds, len(answers))):
+            rest, priors = self.evidence.judgements(without=fold.tolist()), self._priors(count)
+            posterior = fit(rest, priors, None, rng).posterior if rest else prior_posterior(priors, rng)
+            blocks = np.flatnonzero(np.isin(self.judgements.answer, fold))
+            pointwise[blocks] = held_out(posterior, self.judgements, blocks, rng)
+        return Score(count, pointwise)
+
+    def cross_validation(self, folds: int) -> list[Score]:
+        return select_forward(partial(self._cross_validated, folds))[1] if self.judgements else []
 
     @cached_property
-    def selection(self) -> tuple[int, list[Score]]:
-        return select_forward(lambda count: psis_loo(count, self._criteria_fit(count).left_out))
+    def _selection(self) -> tuple[int, list[Score]]:
+        if self.judgements is None:
+            olds = [old.model.criteria for old in self.precedents if old.model.judgements]
+            return self._fixed or max(olds, default=1), []
+        if self._fixed or not self.judgements.may_show_criteria:
+            return self._fixed or 1, []
+        return select_forward(self._left_out)
+
+    @property
+    def scores(self) -> list[Score]:
+        return self._selection[1]
 
     @property
     def criteria(self) -> int:
-        if self.judgements is None:
-            return self.fixed or max(sum(map(abs, self.directions.values())), 1)
-        return self.selection[0] if self._may_be_several else self.fixed or 1
+        return self._selection[0]
 
     @cached_property
     def posterior(self) -> Posterior | None:
-        """Over the criteria now in use; none while nothing tells good from bad."""
+        """Over the criteria now in use, or else the outcomes with a goal; none while nothing tells good from bad."""
         if self.judgements is not None:
-            return self._criteria_fit(self.criteria).posterior
-        goals = [self.outcomes[name].components for name, direction in self.directions.items() if direction]
-        return Posterior([[only for (only,) in each] for each in zip(*goals, strict=False)]) if goals else None
+            return self.hidden(self.criteria)
+        goals = [self.outcomes[name].posterior for name in self.evidence.outcomes if self.want(name).goal]
+        return goals[0].beside(goals[1:]) if goals else None
 
     @cached_property
-    def beliefs(self) -> Beliefs | None:
-        if self.posterior is None:
+    def hedge(self) -> list[tuple[float, Posterior]]:
+        """Missing a criterion costs far more than supposing a spare one, so the weights lean towards more."""
+        if not self.scores:
+            return [(1.0, self.hidden(self.criteria))]
+        totals = np.array([score.total for score in self.scores])
+        weights = np.exp((totals - totals.max()) / T("temper", 3.0)) * np.array([T("w1", 0.3), 1, T("w3", 1.0), 0.5])[: len(totals)]
+        weights[weights < 0.15 * weights.sum()] = 0
+        return [(w / weights.sum(), self.hidden(s.criteria)) for w, s in zip(weights, self.scores, strict=True) if w]
+
+    @cached_property
+    def makeable(self) -> Posterior | None:
+        """Above 0 where a recipe gives a part; none until one has failed, here or in a precedent."""
+        before = [Summary(old.model.makeable, 0, old.convert) for old in self.precedents if old.model.makeable]
+        prior = replace(self._prior, summit=0, dome=0.5, offset=0.5, precedents=before)
+        if not before and not self.evidence.failed_rows():
             return None
-        hedge = [(1.0, self.posterior)]
-        if self._may_be_several:
-            chosen, scores = self.selection
-            totals = np.array([score.total for score in scores])
-            weights = np.exp((totals - totals.max()) / T("temper", 3.0)) * np.array([T("w1", 0.3), 1, T("w3", 1.0), 0.5])[: len(scores)]
-            weights[weights < 0.1 * weights.sum()] = 0
-            hedge = [(w / weights.sum(), self._criteria_fit(s.criteria).posterior) for w, s in zip(weights, scores) if w]
-        makeable = None
-        if (looks := self.evidence.makeability()) is not None:
-            prior = Prior(self.evidence.space.categorical, dome=0.5, offset=0.5)
-            makeable = self._fit("makeable", looks, [prior]).posterior
-        return Beliefs(hedge, makeable)
+        looks = self.evidence.makeability()
+        return self._fit("makeable", looks, lambda: [prior]).posterior if looks else prior_posterior([prior], self._rng("prior"))

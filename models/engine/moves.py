@@ -38,7 +38,7 @@ class Lines(NamedTuple):
 
 
 @inner
-def _dot(a: Floats, b: Floats) -> float:
+def dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for k in range(len(a)):
         total += a[k] * b[k]
@@ -46,7 +46,7 @@ def _dot(a: Floats, b: Floats) -> float:
 
 
 @inner
-def _add(into: Floats, weight: float, row: Floats) -> None:
+def add(into: Floats, weight: float, row: Floats) -> None:
     for k in range(len(into)):
         into[k] += weight * row[k]
 
@@ -68,7 +68,7 @@ def _sums(u: Floats, law: Law, blocks: Blocks) -> tuple[Floats, Floats]:
                 shift += law.level[e, i] ** 2 * (u[e, i] - law.mean[e, i])
             for i in range(a, b):
                 u[e, i] -= shift
-                _add(explained[e], (u[e, i] - law.mean[e, i]) / law.noise[e, i], law.loadings[e, i])
+                add(explained[e], (u[e, i] - law.mean[e, i]) / law.noise[e, i], law.loadings[e, i])
     return explained, np.zeros((len(u), len(blocks.kinds)))
 
 
@@ -82,13 +82,13 @@ def _along(law: Law, lines: Lines) -> tuple[Floats, Floats]:
             common = 0.0
             for n in range(lines.starts[g], lines.starts[g + 1]):
                 i = lines.looks[n]
-                _add(loadings[e, g], 1 / law.noise[e, i], law.loadings[e, i])
+                add(loadings[e, g], 1 / law.noise[e, i], law.loadings[e, i])
                 precision[e, g] += 1 / law.noise[e, i] ** 2
                 common += law.level[e, i] / law.noise[e, i]
                 if n + 1 == lines.starts[g + 1] or lines.block[lines.looks[n + 1]] != lines.block[i]:
                     precision[e, g] -= common**2
                     common = 0.0
-            precision[e, g] -= _dot(loadings[e, g], loadings[e, g])
+            precision[e, g] -= dot(loadings[e, g], loadings[e, g])
     return loadings, precision
 
 
@@ -139,7 +139,7 @@ def _sweep(
         for g in range(len(lines.starts) - 1):
             if precision[e, g] < 1e-6:  # a part compared only with itself
                 continue
-            pull = -_dot(loadings[e, g], explained[e])
+            pull = -dot(loadings[e, g], explained[e])
             for n in range(lines.starts[g], lines.starts[g + 1]):
                 i = lines.looks[n]
                 y = (u[e, i] - law.mean[e, i]) / law.noise[e, i]
@@ -158,7 +158,7 @@ def _sweep(
                         break
                     low, high = (step, high) if step < 0 else (low, step)
             if moved:
-                _add(explained[e], step, loadings[e, g])
+                add(explained[e], step, loadings[e, g])
                 for n in range(lines.starts[g], lines.starts[g + 1]):
                     i = lines.looks[n]
                     common[e, lines.block[i]] += step * law.level[e, i] / law.noise[e, i]
@@ -182,26 +182,19 @@ def _move_threshold(u: Floats, blocks: Blocks, slipped: Ints, threshold: float) 
 
 
 @compiled
-def walk(
-    u: Floats, law: Law, lines: Lines, blocks: Blocks, threshold: float, draws: int, seed: int
-) -> tuple[Floats, float]:
-    """(draws, criteria, looks) states four sweeps apart, and the threshold at the end."""
+def walk(u: Floats, law: Law, lines: Lines, blocks: Blocks, threshold: float, sweeps: int, seed: int) -> float:
+    """Sweep over the looks, and return the threshold at the end."""
     np.random.seed(seed)
     explained, common = _sums(u, law, blocks)
     loadings, precision = _along(law, lines)
     slipped = np.zeros(len(blocks.kinds), np.int64)
     for q in range(len(slipped)):
         slipped[q] = _slipped(u, blocks, q, threshold)
-    out = np.empty((draws, u.shape[0], u.shape[1]))
-    for s in range(draws):
-        for sweep in range(4):
-            _sweep(u, law, lines, blocks, loadings, precision, explained, common, slipped, threshold, sweep > 0)
-            if sweep % 2:
-                threshold = _move_threshold(u, blocks, slipped, threshold)
-        for e in range(len(u)):
-            for i in range(u.shape[1]):
-                out[s, e, i] = u[e, i]
-    return out, threshold
+    for sweep in range(sweeps):
+        _sweep(u, law, lines, blocks, loadings, precision, explained, common, slipped, threshold, sweep % 4 > 0)
+        if sweep % 2:
+            threshold = _move_threshold(u, blocks, slipped, threshold)
+    return threshold
 
 
 @inner
@@ -212,10 +205,10 @@ def _given_the_rest(u: Floats, law: Law, e: int, a: int, rest: Floats, factor: F
     """
     for i in range(len(solved)):
         for j in range(i + 1):
-            entry = (i == j) - _dot(law.loadings[e, a + i], law.loadings[e, a + j])
-            entry -= _dot(factor[i, :j], factor[j, :j])
+            entry = (i == j) - dot(law.loadings[e, a + i], law.loadings[e, a + j])
+            entry -= dot(factor[i, :j], factor[j, :j])
             factor[i, j] = math.sqrt(max(entry, 1e-12)) if i == j else entry / factor[j, j]
-        solved[i] = (_dot(law.loadings[e, a + i], rest) - _dot(factor[i, :i], solved[:i])) / factor[i, i]
+        solved[i] = (dot(law.loadings[e, a + i], rest) - dot(factor[i, :i], solved[:i])) / factor[i, i]
 
 
 @inner
@@ -249,7 +242,7 @@ def redraw(
         factor, solved, trial = np.zeros((len(u), b - a, b - a)), np.empty((len(u), b - a)), np.empty((len(u), b - a))
         for e in range(len(u)):
             for i in range(a, b):
-                _add(explained[e], (law.mean[e, i] - u[e, i]) / law.noise[e, i], law.loadings[e, i])
+                add(explained[e], (law.mean[e, i] - u[e, i]) / law.noise[e, i], law.loadings[e, i])
             _given_the_rest(u, law, e, a, explained[e], factor[e], solved[e])
         total = blocks.slips[q] if _slipped(u, blocks, q, threshold) else 1.0
         for attempt in range(most):
@@ -266,5 +259,5 @@ def redraw(
         chances[q] = total / (fewest + 1)
         for e in range(len(u)):
             for i in range(a, b):
-                _add(explained[e], (u[e, i] - law.mean[e, i]) / law.noise[e, i], law.loadings[e, i])
+                add(explained[e], (u[e, i] - law.mean[e, i]) / law.noise[e, i], law.loadings[e, i])
     return chances, moved

@@ -19,6 +19,7 @@ from scipy.linalg import blas, lapack
 from dialin.models.answers import Kind
 from dialin.models.compiled import compiled
 from dialin.models.evidence import Blocks, Ints, Looks
+from dialin.models.peak import Peaks, with_reference
 from dialin.models.posterior import Conditional, cholesky
 from dialin.models.prior import Hypothesis
 from dialin.models.settings import Floats
@@ -34,6 +35,10 @@ class Layout:
     points: Floats
     part: Ints
     rank: int
+
+    @cached_property
+    def columns(self) -> Floats:
+        return with_reference(self.points)
 
     @classmethod
     def of(cls, looks: Looks, rank: int = RANK) -> "Layout":
@@ -129,8 +134,9 @@ class Solver:
 
     def __init__(self, layout: Layout, hypothesis: Hypothesis) -> None:
         self.layout, self.hypothesis = layout, hypothesis
-        process, look_noise, part_noise = hypothesis
+        process, part_noise = hypothesis.process, hypothesis.part_noise
         points, rank = layout.points, layout.rank
+        self.noise = hypothesis.look_noise * layout.looks.blur * layout.looks.crowd**hypothesis.crowding
         gram = process.covariance(points[:rank], points[:rank])
         gram.flat[:: rank + 1] += part_noise**2
         self._prior_factor = self.features = cholesky(gram, 1e-10)
@@ -138,9 +144,7 @@ class Solver:
             others = _over(process.covariance(points[rank:], points[:rank]), self._prior_factor)
             self.features = np.concatenate([self._prior_factor, others])
             missed = process.variance(points) + part_noise**2 - np.einsum("ij,ij->i", self.features, self.features)
-            self.noise = np.sqrt(look_noise**2 + np.maximum(missed, 0))[layout.part]
-        else:
-            self.noise = np.full(len(layout.part), look_noise)
+            self.noise = np.sqrt(self.noise**2 + np.maximum(missed, 0)[layout.part])
         self.mean = process.mean(points)[layout.part]
         self._rows, self.level, self._log_noise = _whiten(self.features, self.noise, layout.part, layout.looks.blocks)
         precision = self._rows.T @ self._rows
@@ -157,11 +161,11 @@ class Solver:
         """W, (looks, rank)."""
         return _over(self._rows, self._factor)
 
-    def conditional(self, draws: Floats) -> Conditional:
-        """The function given each of (draws, looks) looks."""
+    def conditional(self, draws: Floats, peaks: Peaks | None = None) -> Conditional:
+        """The function given each of (draws, looks) looks, from which the peaks have been taken."""
         unmix = lapack.dtrtri(self._prior_factor.T, lower=0)[0].T
         spread = _over(unmix.T, self._factor)
         weights = ((draws - self.mean) / self.noise) @ self.loadings @ spread.T
-        process, look_noise, part_noise = self.hypothesis
+        process, look_noise, part_noise, *_ = self.hypothesis
         basis = self.layout.points[: self.layout.rank]
-        return Conditional(process, basis, weights, unmix.T @ unmix - spread @ spread.T, look_noise, part_noise)
+        return Conditional(process, basis, weights, unmix.T @ unmix - spread @ spread.T, look_noise, part_noise, peaks)

@@ -1,0 +1,137 @@
+"""The model's beliefs as answers to an engineer's questions."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dialin.models import search
+from dialin.models.acquisition import gated, worth
+from dialin.models.beliefs import Beliefs
+from dialin.models.job import Job
+from dialin.models.posterior import Posterior
+from dialin.models.region import Region
+from dialin.models.settings import Floats, Value
+from dialin.models.tune import T
+
+WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
+_STILL_PASSES = 0.75
+_REFERENCE = 48
+_CHUNK = 200
+
+
+class Band(NamedTuple):
+    """Means and 95% credible limits, each (criteria, recipes)."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """Over two settings: the values along each, and (len(y), len(x)) arrays."""
+
+    x: list[Value]
+    y: list[Value]
+    worth: Floats
+    spread: Floats
+    acceptable: Floats  # 0 where a constraint forbids the recipe
+
+
+@dataclass(frozen=True)
+class Outlook:
+    chance_of_gain: float  # that some recipe is better than the recommendation by a worthwhile amount
+    stop: bool
+
+
+def _reference(job: Job) -> Floats:
+    survey = job.space.survey
+    return job.for_today(survey[np.random.default_rng(0).permutation(len(survey))[:_REFERENCE]])
+
+
+def draws_at(posterior: Posterior, x: Floats, rng: np.random.Generator, relative_to: Job | None, count: int = 1000) -> Floats:
+    """(draws, criteria, n), each point by itself. Comparisons fix no zero, so one may be set at a job's average."""
+    reference = _reference(relative_to) if relative_to else x[:0]
+    chunks = []
+    for chunk in np.array_split(x, -(-len(x) // _CHUNK)):
+        f = posterior.draw(np.concatenate([reference, chunk]), count, rng)
+        zero = f[:, :, : len(reference)].mean(axis=2, keepdims=True) if relative_to else 0.0
+        chunks.append(f[:, :, len(reference) :] - zero)
+    return np.concatenate(chunks, axis=2)
+
+
+def band(draws: Floats) -> Band:
+    return Band(draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0))
+
+
+def merit(job: Job, posterior: Posterior, x: Floats) -> Floats:
+    """The mean of the objectives, above that of the average recipe."""
+    merits: Floats = posterior.mean(x).mean(axis=0) - posterior.mean(_reference(job)).mean()
+    return merits
+
+
+def importance(job: Job, beliefs: Beliefs, rng: np.random.Generator) -> dict[str, float]:
+    """Each setting's share of the total effects on the expected objectives and gates (Jansen 1999)."""
+    a, b = (job.for_today(job.space.snap(rng.random((400, len(job.space))))) for _ in range(2))
+    posterior = beliefs.main.beside([gate.posterior for gate in beliefs.gates]).thinned(5)
+    before = posterior.mean(a)
+    swapped = (np.where(np.arange(a.shape[1]) == column, b, a) for column in range(len(job.space)))
+    effects = np.array([((posterior.mean(x) - before) ** 2).mean() + 1e-12 for x in swapped])
+    return dict(zip(job.space.settings, (effects / effects.sum()).tolist(), strict=True))
+
+
+def _along(job: Job, name: str, count: int) -> tuple[int, Floats]:
+    """The setting's column, and up to `count` allowed values of it, as units."""
+    if name not in job.space.settings:
+        raise ValueError(f"unknown setting {name!r}; the settings are {', '.join(job.space.settings)}")
+    setting, column = job.space.settings[name], list(job.space.settings).index(name)
+    if setting.count <= count:
+        return column, setting.to_unit(np.array([setting.read(value, name) for value in setting.values()]))
+    return column, np.unique(setting.to_unit(setting.from_unit(np.linspace(0, 1, count))))
+
+
+def _values(job: Job, x: Floats, name: str) -> list[Value]:
+    return [recipe[name] for recipe in job.space.decode(job.settings_of(x))]
+
+
+def window(job: Job, beliefs: Beliefs, point: Floats) -> dict[str, tuple[Value, Value]]:
+    """How far each numeric setting can move by itself while parts still pass or, with no gate, are about as good."""
+    windows = {}
+    for name, categorical in zip(job.space.settings, job.space.categorical, strict=True):
+        if categorical:
+            continue
+        column, units = _along(job, name, 101)
+        units = np.union1d(units, point[column])
+        here, x = int(np.searchsorted(units, point[column])), np.tile(point, (len(units), 1))
+        x[:, column] = units
+        chance = beliefs.chance_acceptable(x)
+        fine = (chance >= min(_STILL_PASSES, 0.9 * chance[here])) & job.space.satisfied(job.settings_of(x))
+        if not beliefs.gates:
+            means = beliefs.main.mean(x)
+            fine &= (means > means[:, [here]] - WORTHWHILE).all(axis=0)
+        stops = np.concatenate([[-1], np.flatnonzero(~fine), [len(x)]])
+        low, high = _values(job, x[[stops[stops < here].max() + 1, stops[stops > here].min() - 1]], name)
+        windows[name] = (low, high)
+    return windows
+
+
+def landscape(job: Job, beliefs: Beliefs, point: Floats, names: tuple[str, str], size: int, rng: np.random.Generator) -> Landscape:
+    if names[0] == names[1]:
+        raise ValueError(f"a landscape needs two different settings, not {names[0]!r} twice")
+    (across, xs), (up, ys) = (_along(job, name, size) for name in names)
+    grid = np.tile(point, (len(ys), len(xs), 1))
+    grid[:, :, across], grid[:, :, up] = xs, ys[:, None]
+    x = grid.reshape(-1, len(point))
+    spread = draws_at(beliefs.main.thinned(5), x, rng, job, 400).mean(axis=1).std(axis=0)
+    acceptable = beliefs.chance_acceptable(x) * job.space.satisfied(job.settings_of(x))
+    tables = (table.reshape(grid.shape[:2]) for table in (merit(job, beliefs.main, x), spread, acceptable))
+    return Landscape(_values(job, grid[0], names[0]), _values(job, grid[:, 0], names[1]), *tables)
+
+
+def chance_of_gain(region: Region, beliefs: Beliefs, made: Floats, recommended: Floats, rng: np.random.Generator) -> float:
+    x = np.concatenate([recommended, search.shortlist(region, beliefs, made, recommended, 250, rng)])
+    worths = gated(worth(beliefs.draw(x, 1000, rng), rng), beliefs, x, rng)
+    worths[:, len(recommended) :][:, beliefs.chance_made(x[len(recommended) :]) < 0.5] = -np.inf
+    gains = worths.max(axis=1) - worths[:, : len(recommended)].max(axis=1)
+    return float((gains * T("inflate", 1.0) > WORTHWHILE).mean())

@@ -1,0 +1,44 @@
+"""The recipes to recommend: the best that are safely acceptable, spread over the trade-offs if there are any."""
+
+import numpy as np
+
+from dialin.models import search
+from dialin.models.acquisition import improvement, pick, worth
+from dialin.models.beliefs import Beliefs
+from dialin.models.region import Region, distinct
+from dialin.models.settings import Floats
+from dialin.models.tune import T
+
+SAFE = 0.85  # the chance that a part from a recommended recipe is acceptable
+_PENALTY = 30.0  # in standard deviations of utility, for each unit of chance below that
+
+
+def _risk(beliefs: Beliefs, x: Floats) -> Floats:
+    return _PENALTY * np.maximum(SAFE - beliefs.chance_acceptable(x), 0)
+
+
+def recommend(region: Region, beliefs: Beliefs, made: Floats, count: int, rng: np.random.Generator) -> Floats:
+    pool = search.seeds(region, beliefs, made, 32, rng)
+    if beliefs.single:
+        ranked = search.climb(region, lambda x: beliefs.main.mean(x)[0] - _risk(beliefs, x), pool, 8, rng)
+        if count == 1:
+            return ranked[:1]
+        return _spread(region, beliefs, np.concatenate([ranked[:1], pool]), count, 1, rng)
+    return _spread(region, beliefs, pool, count, 0, rng)
+
+
+def _spread(region: Region, beliefs: Beliefs, pool: Floats, count: int, fixed: int, rng: np.random.Generator) -> Floats:
+    """The set whose best member is expected to be worth most, among those that start with the pool's first `fixed`."""
+    x = distinct(np.concatenate([pool[: 200 + count], region.around(pool[:32], 100 + count, (0.03, 0.3), rng)]))
+    for width in np.geomspace(0.2, 0.06, T("recs", 4)):
+        worths = np.concatenate([worth(f, rng) for f in [beliefs.draw(x, 1500, rng)] * 3]) - _risk(beliefs, x)
+        picked = [*range(fixed), *pick("eubo", worths, fixed, count - fixed, np.ones(len(x) - fixed), rng)]
+        for n in range(fixed, len(picked) if 1 < len(picked) <= 12 else 0):
+            others = picked[:n] + picked[n + 1 :]
+            gains = improvement(worths, worths[:, others].max(axis=1))
+            gains[others] = -1
+            picked[n] = int(gains.argmax())
+        picked[fixed:] = sorted(picked[fixed:], key=lambda column: -worths[:, column].mean())
+        best, winners = x[picked], x[np.argsort(-np.bincount(worths.argmax(axis=1), minlength=len(x)))[:60]]
+        x = distinct(np.concatenate([best, winners, region.around(best, 180, (width / 4, width), rng)]))
+    return best
