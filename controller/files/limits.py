@@ -1,6 +1,6 @@
 """How much a file may hold."""
 
-MEGABYTE = 1_000_000
+MEGABYTE = 2**20
 
 MAX_FILE_BYTES = 20 * MEGABYTE
 MAX_UNPACKED_BYTES = 50 * MEGABYTE  # of a workbook, which is a zip archive

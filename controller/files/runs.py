@@ -34,6 +34,9 @@ class Runs:
 
 def read_runs(sheets: Sequence[Sheet], definition: Definition, options: ImportOptions, findings: Findings) -> Runs:
     targets, options = more_outcomes(options, targets_of(definition))
+    for name in (target.name for target in targets if target.kind == "outcome"):
+        if name not in definition.outcomes:
+            findings.notices.append(f"{name} has no goal. To aim for it, add it to the job as an outcome.")
     options = resolve_names(options, targets, findings)
     table = find_table(sheets, targets, options, findings)
     places = match_columns(table, targets, options, findings)

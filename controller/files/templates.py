@@ -24,6 +24,11 @@ def _csv_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
+def _xml_text(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return re.sub(r"[\0-\x1f]", lambda c: f"&#{ord(c[0])};" if c[0] in "\t\r\n" else " ", html.escape(text))
+
+
 def _plain_words(text: str) -> str:
     """Nothing that ends a line or a comment. GRBL also acts on ! ? ~ and every byte past ASCII, even in a comment."""
     return re.sub(r"[^A-Za-z0-9 _.,:+/-]", "_", text)
@@ -32,7 +37,7 @@ def _plain_words(text: str) -> str:
 _ESCAPES: dict[str, Callable[[str], str]] = {
     ".csv": _csv_cell,
     ".json": lambda text: json.dumps(text)[1:-1],
-    **dict.fromkeys([".xml", ".clb", ".svg", ".html"], lambda text: html.escape(re.sub(r"[\0-\x1f]", " ", text))),
+    **dict.fromkeys([".xml", ".clb", ".svg", ".html"], _xml_text),
 }
 
 
