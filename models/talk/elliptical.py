@@ -13,7 +13,7 @@ from dialin.models.talk.sites import Gaussian, Sites
 
 _SHRINKS = 60
 _STRETCHES = 16
-_TRUST = (1.0, 0.5, 0.1)  # in the variational sites
+_TRUST = (1.0, 1.0, 0.4)  # in the variational sites
 
 
 def slice_step(
@@ -88,6 +88,6 @@ def refine(fit: Gaussian, rng: np.random.Generator, draws: int = 400) -> Floats:
     flat = Sites.flat(fit.features.shape)
     guides = [Gaussian(fit.features, flat.towards(fit.sites, trust)) for trust in _TRUST]
     weights, states = fit.weights, []
-    for n in range(draws + draws // 4):
-        states.append(weights := walk(guides[n % len(guides)], weights, 4, rng))
+    for n in range(draws + draws // 8):
+        states.append(weights := walk(guides[n % len(guides)], weights, 3, rng))
     return np.array(states[-draws:])

@@ -57,7 +57,7 @@ class Problem:
 
     def at_parts(self, hyper: Floats) -> tuple[Floats, Floats]:
         """One criterion's (parts,) mean and (parts, rank) loadings, in units of one look's noise."""
-        process, noise, _ = self.family.at(hyper)
+        process, noise, *_ = self.family.at(hyper)
         factor = cholesky(process.covariance(self.basis, self.basis), _JITTER)
         others = solve_triangular(
             factor, process.covariance(self.basis, self.points[RANK:]), lower=True, check_finite=False
@@ -107,7 +107,7 @@ class Features:
         """The criteria given (draws, criteria, rank) weights, with a covariance of root.T @ root around each draw."""
         functions = []
         for e, hyper in enumerate(self.hypers):
-            process, noise, _ = self.problem.family.at(hyper)
+            process, noise, *_ = self.problem.family.at(hyper)
             unmix = self._unmix[e] / noise
             left = roots[e] @ unmix if len(roots) else unmix[:0]
             reduction = unmix.T @ unmix - left.T @ left

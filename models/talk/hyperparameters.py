@@ -13,7 +13,7 @@ from dialin.models.settings import Floats
 
 _STEP = 1e-5
 _FURTHEST = 5.0  # in prior standard deviations
-_EVALUATIONS = 25
+_EVALUATIONS = 12
 
 
 class Family(Protocol):

@@ -56,12 +56,16 @@ def _all_positive(gaps: Floats, scale: float, slope: Floats) -> float:
 
 @inner
 def _not_all_positive(gaps: Floats, scale: float, slope: Floats) -> float:
-    """log(1 - Π Φ(scale · gap)), summed over which gap is the first to be negative, so that nothing cancels."""
-    least = math.inf
+    """log(1 - Π Φ(scale · gap))"""
+    least, product = math.inf, 1.0
     for d in range(len(gaps)):
-        least, slope[d] = min(least, scale * gaps[d]), 0.0
-    if least < -SURE:
-        return 0.0
+        chance, _, slope[d] = normal_cdf(max(scale * gaps[d], -SURE))
+        least, product = min(least, scale * gaps[d]), product * chance
+    if product < 0.99:
+        for d in range(len(gaps)):
+            slope[d] *= -scale * product / (1 - product)
+        return math.log(1 - product) if product > 1e-5 else -product
+    # Summed over which gap is the first to be negative, so that nothing cancels.
     largest, total, so_far = normal_cdf(-least)[1], 0.0, 0.0
     for d in range(len(gaps)):
         x = scale * gaps[d]

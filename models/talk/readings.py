@@ -74,7 +74,7 @@ class Readings:
 
     def law(self, hyper: Floats) -> tuple[Floats, Floats]:
         """The mean and covariance of the readings."""
-        process, noise, _ = self.family.at(hyper[: self.family.size])
+        process, noise, *_ = self.family.at(hyper[: self.family.size])
         covariance = self.rows @ (self.rows @ process.covariance(self.points, self.points)).T
         known = len(self.numbers)
         covariance[np.diag_indices(known)] += (noise * np.exp(hyper[-1]) + 1e-3 if self.own_noise else noise) ** 2
@@ -85,7 +85,7 @@ class Readings:
 
     def conditional(self, hyper: Floats, surprises: Floats, precision: Floats) -> Conditional:
         """The function given (draws, readings) readings less their mean, and the inverse of their covariance."""
-        process, noise, _ = self.family.at(hyper[: self.family.size])
+        process, noise, *_ = self.family.at(hyper[: self.family.size])
         back = self.rows.T
         return Conditional(
             process, self.points, (back @ (precision @ surprises.T)).T, back @ (back @ precision).T, noise
