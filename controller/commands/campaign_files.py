@@ -31,6 +31,7 @@ class Machine:
     id: str
     profile: "Profile | None"
     entries: "list[Entry]"
+    others: list[str]  # ids
 
     def name(self, book: "Logbook") -> str:
         return self.profile.name if self.profile else book.name or self.id
@@ -48,7 +49,7 @@ def find_machine(args: argparse.Namespace) -> Machine:
     if not (data / FILE_NAME).exists():
         if profile is None:
             raise SetupError(f"There is no dialin data in {data}. Give a profile, or the data folder with --data.")
-        return Machine(data, profile.id, profile, [])
+        return Machine(data, profile.id, profile, [], [])
     with closing(Journal(data, read_only=True)) as journal:
         known = journal.machines()
         id = profile.id if profile else args.machine or (known[0] if len(known) == 1 else None)
@@ -56,12 +57,13 @@ def find_machine(args: argparse.Namespace) -> Machine:
             raise SetupError(
                 f"Give a profile, or one of the machines in {data}: {', '.join(known) or 'there is none'}."
             )
-        return Machine(data, id, profile, journal.read(id))
+        return Machine(data, id, profile, journal.read(id), [other for other in known if other != id])
 
 
 def find_campaign(args: argparse.Namespace, machine: Machine, book: "Logbook") -> "Campaign":
     if not book.campaigns:
-        raise SetupError(f"{machine.data} has no campaign for {machine.name(book)} yet. Is --data right?")
+        others = f" It has the machines {', '.join(machine.others)}." if machine.others else " Is --data right?"
+        raise SetupError(f"{machine.data} has no campaign for {machine.name(book)} yet.{others}")
     campaign = book.named(args.campaign) if args.campaign else book.current
     if campaign is None:
         names = ", ".join(repr(campaign.name) for campaign in book.campaigns.values())

@@ -12,7 +12,6 @@ from dialin.controller.campaigns.lifecycle import RUN
 from dialin.controller.campaigns.records import Note, PastAnswer, PastRun
 from dialin.controller.campaigns.things import Answer, Part
 from dialin.controller.files.cells import tidy
-from dialin.controller.files.limits import MAX_ROWS
 from dialin.controller.files.spreadsheet import EXPORT_MARK, Verbatim, to_csv
 from dialin.models import Recipe
 
@@ -40,9 +39,9 @@ class Export(BaseModel):
     job: Definition | None = None
     adopted: Recipe | None = None
     units: dict[str, str]
-    runs: list[PastRun] = Field(max_length=MAX_ROWS)
-    answers: list[PastAnswer] = Field(max_length=MAX_ROWS)
-    notes: list[Note] = Field(max_length=MAX_ROWS)
+    runs: list[PastRun] = Field(fail_fast=True)
+    answers: list[PastAnswer] = Field(fail_fast=True)
+    notes: list[Note] = Field(fail_fast=True)
 
 
 def units_of(definition: Definition) -> dict[str, str]:

@@ -10,4 +10,4 @@ MAX_COLUMNS = 256
 MAX_CELLS = 2_000_000  # rows times columns
 MAX_CODE_CHARACTERS = 80
 MAX_TEMPLATE_CHARACTERS = 100_000
-MAX_FILLED_CHARACTERS = 10_000_000  # what a template may come to
+MAX_FILLED_CHARACTERS = 2_000_000  # what a template may come to

@@ -14,7 +14,7 @@ from dialin.controller.files.cells import Cell
 from dialin.controller.files.exports import PART_LISTS, Export
 from dialin.controller.files.findings import Findings, first_fault
 from dialin.controller.files.schemas import DecimalMark
-from dialin.controller.files.sheets import Sheet
+from dialin.controller.files.sheets import Sheet, check_extent
 from dialin.controller.files.spreadsheet import EXPORT_MARK, unguarded
 from dialin.models.settings import Value
 
@@ -27,6 +27,7 @@ def from_json(content: bytes) -> Export | None:
     """None if the file is not JSON at all."""
     if not (match := _JSON.fullmatch(content)):
         return None
+    check_extent(rows=content.count(b'"key":'), cells=sum(map(content.count, b",[{")))  # before they take any memory
     try:
         return Export.model_validate_json(match[1])
     except ValidationError as error:

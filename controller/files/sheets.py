@@ -19,10 +19,11 @@ from dialin.controller.files.spreadsheet import EXPORT_MARK
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]
-_SNIFFED_CHARACTERS = 4000
+_SNIFFED_BYTES = 4096
 _DECLARED_SEPARATOR = re.compile(rf'(?:"?sep=|"?{EXPORT_MARK}"?)([,;\t|])')
 # The address of a cell with content, where it is past column Z or row 49,999.
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,}(?=\d)|[A-Z](?=[5-9]\d{4}|\d{6}))(\d{1,9})"[^<>]*(?<!/)>')
+_ROW_OF_CELL = re.compile(rb' r="[A-Z]+(\d{1,9})"')
 _PERCENT_FORMAT = re.compile(rb'numFmtId="(?:9|10)"|formatCode="[^"<]*%')
 
 
@@ -34,11 +35,11 @@ class Sheet:
     shows_percentages: bool = False  # so a cell that shows 99.5% may hold 0.995
 
 
-def check_extent(rows: int, columns: int) -> None:
+def check_extent(rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     for count, limit, what in (
         (rows, limits.MAX_ROWS, "rows"),
         (columns, limits.MAX_COLUMNS, "columns"),
-        (rows * columns, limits.MAX_CELLS, "cells"),
+        (cells or rows * columns, limits.MAX_CELLS, "cells"),
     ):
         if count > limit:
             raise Invalid(f"The table has more than {limit:,} {what}. Split it, or clear stray cells far from it.")
@@ -62,19 +63,19 @@ def _read_csv(content: bytes) -> Sheet:
     encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=limits.MAX_FILE_BYTES)["encoding"]
     if encoding is None:
         raise Invalid("This is neither CSV nor an Excel workbook: it holds binary data, such as NUL characters.")
-    text = content.decode(encoding, errors="replace")
-    if declared := _DECLARED_SEPARATOR.match(text):
+    beginning = content[:_SNIFFED_BYTES].decode(encoding, errors="replace").replace("\0", "")
+    if declared := _DECLARED_SEPARATOR.match(beginning):
         separator = declared[1]
     else:
-        dialect = clevercsv.Sniffer().sniff(text[:_SNIFFED_CHARACTERS], delimiters=_SEPARATORS)
+        dialect = clevercsv.Sniffer().sniff(beginning, delimiters=_SEPARATORS)
         separator = (dialect and dialect.delimiter) or ","
-    if text.count(separator) > 2 * limits.MAX_CELLS:  # before they take any memory
-        check_extent(limits.MAX_ROWS, limits.MAX_COLUMNS)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    check_extent(cells=content.count(separator.encode()) + content.count(b"\n"))  # before they take any memory
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[Cell]] = []
     try:
         rows.extend(itertools.islice(reader, limits.MAX_ROWS + 1))  # type: ignore[arg-type]
-    except csv.Error as error:
+    except (csv.Error, UnicodeError) as error:
         raise Invalid(f"Row {len(rows) + 1} cannot be read ({error}). Look for a stray quotation mark.") from error
     check_extent(len(rows), max(map(len, rows), default=0))
     return Sheet("", rows, separator)
@@ -105,11 +106,15 @@ def _inspect_archive(content: bytes) -> bool:
 
 
 def _check_furthest_cells(xml: bytes) -> None:
+    widest = 0
     for cell in _FAR_CELL.finditer(xml):
         column = 0
         for letter in cell[1][:4]:
             column = 26 * column + letter - ord("@")
-        check_extent(int(cell[2]), column)
+        widest = max(widest, column)
+        check_extent(int(cell[2]), widest)
+    if last := _ROW_OF_CELL.match(xml, xml.rfind(b' r="', 0, xml.rfind(b"</c>"))):
+        check_extent(int(last[1]), widest)
 
 
 def _read_workbook(content: bytes, percentages: bool) -> list[Sheet]:

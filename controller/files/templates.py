@@ -42,6 +42,8 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
 
 
 def _written(escape: Callable[[str], str], value: object) -> object:
+    if isinstance(value, int):
+        return value
     if isinstance(value, float):
         if not math.isfinite(value):
             raise ValueError(f"a number came out as {value}")

@@ -95,16 +95,20 @@ def test_files_beside_a_running_service(dialin, tmp_path):
         def fetch(what):
             return served.http.get(f"{served.campaign}/{what}")
 
+        def written(*command):
+            assert dialin(*command, "-o", "written")[0] == 0
+            return (tmp_path / "written").read_bytes()
+
         served.until(phase="ready")
         assert served.get("files") == {"round": True, "job": "plate.txt", "recipe": None}
         plan = rows(fetch("round.csv").text)
         assert [part["code"] for part in plan] == [part["code"] for part in served.state()["round"]["parts"]]
-        assert rows(dialin("export", "printer.toml", "--format", "round")[1]) == plan
+        assert written("export", "--format", "round") == fetch("round.csv").content
         assert fetch("round/job").text == "".join(f"{part['code']}={part['power (W)']} " for part in plan)
         assert all(part["code"] in fetch("round.html").text for part in plan)
         assert fetch("recipe").status_code == 409
 
-        status, said = dialin("import", "printer.toml", "runs.csv", *MATCHING)
+        status, said = dialin("import", "runs.csv", *MATCHING)
         assert (status, "Import the file on its page" in said) == (1, True)
         assert upload("import/preview", RUNS).json()["new"] == 3
         assert upload("import", RUNS, {"unheard of": 1}).status_code == 422
@@ -115,10 +119,9 @@ def test_files_beside_a_running_service(dialin, tmp_path):
 
         exported = fetch("export.csv")
         assert exported.headers["content-disposition"].endswith("Stahl-%C3%BC.csv")
-        assert rows(exported.text) == rows(dialin("export")[1])
+        assert exported.content == written("export", "--format", "csv")
         assert len(served.get("export.json")["runs"]) == 3
-        assert dialin("report")[0] == 0
-        for page in (fetch("report.html").text, (tmp_path / "report.html").read_text(encoding="utf-8")):
+        for page in (fetch("report.html").text, written("report").decode()):
             assert page.count('role="img"') == 3
             assert not any(outside in page for outside in ("src=", "href=", "<script", "@import"))
 

@@ -237,6 +237,8 @@ def archive(**members):
         (lambda: archive(sheet=bytes(limits.MAX_UNPACKED_BYTES + 1)), "unpacks to over"),
         (lambda: CLEAN + "1,2\n" * limits.MAX_ROWS, "50,000 rows"),
         (lambda: "a," * limits.MAX_COLUMNS + "a\n", "256 columns"),
+        (lambda: workbook(runs={0: [*[None] * 200, 1], 20_000: [1]}), "2,000,000 cells"),
+        (lambda: '{"runs": [' + "0," * limits.MAX_CELLS + "0]}", "2,000,000 cells"),
         (lambda: workbook(runs={0: ROWS[0], 1_000_000: [*[None] * 16_000, 1]}), "50,000 rows"),
     ],
 )
@@ -246,6 +248,6 @@ def test_a_file_that_cannot_be_read_says_why(make, problem):
 
 
 def test_a_file_cannot_steer_the_terminal():
-    preview = load(opened(), "\ufeffpower,speed,gas,note,\x1b[2J\n200,800,N2,\x1b[31mred,1\n")
+    preview = load(opened(), "\ufeffpower,speed,gas,note,\x1b[2J\n200,800,N2,\x1b[31mred\0,1\n")
     assert preview.new == 1
     assert "\x1b" not in "".join(wording.preview(preview, "runs.csv", "Campaign"))
