@@ -7,19 +7,16 @@ ones, also one that reaches the event loop; a hang is an input that takes 10 s. 
 and makes the exit status 1.
 """
 
-import argparse
 import asyncio
 import copy
 import json
-import logging
 import math
-import subprocess
-import sys
 import tomllib
 from contextlib import suppress
 from importlib.resources import files
 
 import atheris
+from fuzzing import main
 from pydantic import ValidationError
 
 with atheris.instrument_imports(include=["dialin", "pymodbus"]):
@@ -173,47 +170,5 @@ async def machine_tables():
     return one
 
 
-TARGETS = {target.__name__: target for target in (mqtt_payloads, modbus_replies, modbus_requests, machine_tables)}
-
-
-def fuzz(target, seconds):
-    logging.disable()
-    loop, escaped = asyncio.new_event_loop(), []
-    loop.set_exception_handler(lambda loop, context: escaped.append(context.get("exception") or context["message"]))
-    one = loop.run_until_complete(TARGETS[target]())
-
-    def test(data):
-        loop.run_until_complete(one(atheris.FuzzedDataProvider(data)))
-        if escaped:
-            raise RuntimeError(escaped) from escaped[0] if isinstance(escaped[0], Exception) else None
-
-    options = [f"-max_total_time={seconds}", "-timeout=10", "-seed=1", "-len_control=0", "-max_len=512"]
-    atheris.Setup([sys.argv[0], *options, "-verbosity=0", "-print_final_stats=1", "-print_funcs=0"], test)
-    atheris.Fuzz()
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("targets", nargs="*", default=list(TARGETS), metavar="TARGET", help=", ".join(TARGETS))
-    parser.add_argument("--seconds", type=int, default=600, help="for each target")
-    args = parser.parse_args()
-    if len(args.targets) == 1:
-        fuzz(args.targets[0], args.seconds)  # ends the process
-    failed = False
-    for target in args.targets:
-        command = [sys.executable, __file__, target, "--seconds", str(args.seconds)]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        inputs = result.stderr.rpartition("number_of_executed_units:")[2].split()[0]
-        print(
-            f"{target:16}",
-            f"FAILED\n{result.stdout}{result.stderr[-600:]}"
-            if result.returncode
-            else f"{inputs} inputs, no crash or hang",
-            flush=True,
-        )
-        failed |= result.returncode != 0
-    sys.exit(failed)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, [mqtt_payloads, modbus_replies, modbus_requests, machine_tables])

@@ -79,6 +79,15 @@ class Rig:
         for name in self.can.written | self.can.in_job:
             assert self.machine.config.settings[name].agrees(recipe[name], self.simulator.made_with[name]), name
 
+    async def begin_a_long_run(self) -> asyncio.Task[Outcome]:
+        if not self.can.stop:
+            pytest.skip("a person stops this machine")
+        run = await self.prepare(0)
+        self.simulator.speed = 0.01
+        making = asyncio.create_task(self.complete(run))
+        await until(lambda: self.simulator.running)
+        return making
+
     async def recover(self) -> None:
         """Clear the faults, and arm again as a person would, pressing once more if that fails."""
         self.simulator.clear()
@@ -163,12 +172,7 @@ class DriverContract:
                 await rig.prepare(0)  # the same values, so any stale reply would match
 
     async def test_stop_overtakes_a_run(self, rig: Rig) -> None:
-        if not rig.can.stop:
-            pytest.skip("a person stops this machine")
-        run = await rig.prepare(0)
-        rig.simulator.speed = 0.01
-        making = asyncio.create_task(rig.complete(run))
-        await until(lambda: rig.simulator.running)
+        making = await rig.begin_a_long_run()
         assert await rig.machine.stop() is StopResult.STOPPED
         with pytest.raises(Stopped):
             await making
@@ -177,12 +181,7 @@ class DriverContract:
         assert rig.simulator.starts == 1
 
     async def test_a_lost_link_stops_the_machine_and_resumes_nothing(self, rig: Rig) -> None:
-        if not rig.can.stop:
-            pytest.skip("a person stops this machine")
-        run = await rig.prepare(0)
-        rig.simulator.speed = 0.01
-        making = asyncio.create_task(rig.complete(run))
-        await until(lambda: rig.simulator.running)
+        making = await rig.begin_a_long_run()
         await rig.simulator.inject(Fault.STALL)
         await rig.simulator.inject(Fault.DROP)
         with pytest.raises(MachineError):

@@ -10,8 +10,9 @@ from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from pymodbus.client import AsyncModbusSerialClient, AsyncModbusTcpClient
+from pymodbus.constants import ExcCodes
 from pymodbus.exceptions import ModbusException
-from pymodbus.pdu import ModbusPdu
+from pymodbus.pdu import ModbusPdu, PDUexception
 
 from dialin.drivers.errors import LinkError, MachineFault, Stopped
 from dialin.drivers.interface import honour_cancellation
@@ -143,7 +144,10 @@ class Link:
             while self._unanswered and not is_stop and function in (awaited := self._awaited()):
                 await self._flush(function, awaited)
             reply = await self._exchange(function, send)
-        if reply.isError():
+        if isinstance(reply, PDUexception):
+            # pymodbus makes up a refusal for a reply that it cannot decode. A device's own code is a plain int.
+            if isinstance(reply.exception_code, ExcCodes):
+                raise NoReply(self._no_reply())
             if reply.exception_code in (_NO_PATH, _NO_TARGET):
                 raise NoReply(f"The gateway at {self._where} cannot reach unit {self._config.unit}.")
             raise Rejected(place, reply.exception_code)

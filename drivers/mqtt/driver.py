@@ -170,9 +170,11 @@ class MqttDriver(Driver[MqttConfig]):
                 findings.append(Finding("warning" if key.startswith("measurements.") else "error", name, text))
             elif key.startswith("settings."):
                 findings.append(Finding.reading(name, value, limits[name]))
+            elif isinstance(reading, Signal):
+                text = f"{'yes' if self._is(key) else 'no'} (it reads {_shown(value)})"
+                findings.append(Finding("ok" if self._is(key) == (key == "ready") else "warning", key, text))
             else:
-                wrong = isinstance(reading, Signal) and self._is(key) != (key == "ready")
-                findings.append(Finding("warning" if wrong else "ok", key, f"reads {_shown(value)}"))
+                findings.append(Finding("ok", key, f"reads {_shown(value)}"))
         return findings
 
     async def survey(self, limits: Mapping[str, Limits]) -> list[Finding]:
@@ -266,7 +268,7 @@ class MqttDriver(Driver[MqttConfig]):
 
 
 def _shown(value: Value) -> str:
-    return value[:80] if isinstance(value, str) else f"{value:g}"
+    return repr(value[:80]) if isinstance(value, str) else f"{value:g}"
 
 
 DRIVER = MqttDriver

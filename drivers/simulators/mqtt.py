@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 import aiomqtt
-from amqtt.broker import Broker
+from amqtt.broker import Broker  # type: ignore[import-untyped]
 
 from dialin.drivers.config import DriverConfig, Limits, Value
 from dialin.drivers.errors import LinkError, ProfileError
@@ -51,6 +51,7 @@ class MqttSimulator(Simulator):
         self._run: asyncio.Task[None] | None = None
         self._outbox: asyncio.Queue[tuple[str, str, bool] | None] = asyncio.Queue()  # None: the link has gone
         self._online = asyncio.Event()
+        self._numbers: Mapping[str, float]
         self._documents: dict[str, dict[str, Any]] = {}
         self._power_on()
 
@@ -124,7 +125,7 @@ class MqttSimulator(Simulator):
 
     def _power_on(self) -> None:
         self._values: dict[str, Value] = {name: self.process.nominal.get(name, 0) for name in self.config.settings}
-        self._numbers: Mapping[str, float] = {}
+        self._numbers = {}
 
     def _halt(self) -> None:
         if self._run:
@@ -159,11 +160,11 @@ class MqttSimulator(Simulator):
         setting, value = self.config.settings[name], self._values[name]
         if setting.reading:
             self._report(setting.reading, setting.codes.get(value, value) if isinstance(value, str) else value, True)
-        if setting.reached:
+        if sensor := setting.reached:
             retain = not self.config.report_every_s
             asyncio.get_running_loop().call_later(
                 _HEATING_S / self.speed,
-                lambda: setting.reached and self._report(setting.reached, self._values[name], retain),
+                lambda: self._report(sensor, self._values[name], retain),
             )
 
     def _report_all(self) -> None:
@@ -198,7 +199,9 @@ class MqttSimulator(Simulator):
 
     async def _stay_connected(self) -> None:
         config, availability = self.config, self.config.availability
-        will = availability and aiomqtt.Will(config.prefix + availability.topic, availability.offline, retain=True)
+        will = None
+        if availability:
+            will = aiomqtt.Will(config.prefix + availability.topic, availability.offline, retain=True)
         while True:
             self._outbox = asyncio.Queue()
             session = Session(config, self._on_command, lambda reason: self._outbox.put_nowait(None), will)
@@ -242,7 +245,8 @@ class MqttSimulator(Simulator):
         self._clients.add(writer)
         try:
             if self._broker:
-                with suppress(ConnectionError, asyncio.CancelledError):
+                # RuntimeError: amqtt can fail a new client while another subscribes. That client then tries again.
+                with suppress(ConnectionError, RuntimeError, asyncio.CancelledError):
                     await self._broker.stream_connected(reader, writer, "default")
         finally:
             self._clients.discard(writer)

@@ -128,6 +128,17 @@ async def test_an_unanswered_start_is_not_sent_again(name, fault):
         assert rig.simulator.starts == 1
 
 
+@pytest.mark.parametrize(("reply", "error"), [(b"\x05\x00\x00\x12\x34", StartUnknown), (b"\x85\x03", NotStarted)])
+async def test_a_garbled_acknowledgement_of_a_start_is_no_refusal(reply, error):
+    async with running(simulated("lpbf")) as rig:
+        await rig.machine.arm()
+        run = await rig.prepare(0)
+        answer = rig.simulator._answer
+        rig.simulator._answer = lambda request: reply if request == b"\x05\x00\x00\xff\x00" else answer(request)
+        with pytest.raises(error):
+            await rig.machine.start(run)
+
+
 @pytest.mark.parametrize("timeouts_late", [1.5, 6])
 async def test_a_late_rtu_reply_is_not_taken_for_another_register(timeouts_late):
     async with serving("modbus-rtu") as (simulator, overrides):

@@ -6,14 +6,19 @@ import json
 import math
 import signal
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import replace
 
 import pytest
 import trustme
+from guessing import Guesser
 from programs import need
+from serving import Tablet
 from shipped_machines import config, limits, simulated
 from structlog.testing import capture_logs
 
+from dialin.controller.api.server import serving
+from dialin.controller.profiles.loading import load, shipped
 from dialin.drivers.contract import Rig, until
 from dialin.drivers.diagnosis import diagnose
 from dialin.drivers.errors import LinkError, ProfileError, Refused, StartUnknown
@@ -111,13 +116,45 @@ async def test_what_mosquitto_sees(broker):
     assert await late.stdout.read() == b"now\n"  # no command was retained
 
 
-@pytest.mark.parametrize("name", ["coffee", "esphome"])
-async def test_login_and_tls_through_a_restart_in_the_middle_of_a_campaign(broker, name):
+async def test_a_campaign_with_login_and_tls_carries_on_after_the_broker_restarts(broker, tmp_path):
     broker.require_login()
-    broker.require_tls(client_certificate=name == "coffee")
+    broker.require_tls()
+    await broker.start()
+    setup, data = simulated("esphome", **broker.keys), tmp_path / "data"
+    simulator, profile = setup.simulator, replace(load(shipped()["esphome"]), machine=setup.config)
+
+    def until_it_brews(tablet):
+        tablet.play(1)
+        simulator.speed = 0.01
+        tablet.start()
+        while (state := tablet.until(lambda state: state["step"] or simulator.running))["step"]:
+            tablet.tap("steps", step=state["step"]["id"], reply="done")
+
+    simulator.speed = math.inf
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(simulator.close)
+        await simulator.join()
+        address = await stack.enter_async_context(serving([profile], data, 0, 0, {}, make_pool=Guesser))
+        with closing(await asyncio.to_thread(Tablet, address)) as tablet:
+            await asyncio.to_thread(until_it_brews, tablet)
+            starts = simulator.starts
+            await broker.kill()
+            await asyncio.to_thread(tablet.until, connected=False)
+            await broker.start()
+            state = await asyncio.to_thread(tablet.until, lambda state: state["step"], connected=True)
+            assert (state["armed"], state["step"]["kind"]) == (False, "outcome")
+            assert (simulator.running, simulator.starts) == (False, starts)
+            simulator.speed = math.inf
+            assert (await asyncio.to_thread(tablet.play, 1))["campaign"]["answers"] == 2
+    assert not any(b"cr3ma" in path.read_bytes() for path in data.rglob("*") if path.is_file())
+
+
+async def test_a_client_certificate_and_a_restart_during_a_shot_that_dialin_cannot_stop(broker):
+    broker.require_login()
+    broker.require_tls(client_certificate=True)
     await broker.start()
     with capture_logs() as logs:
-        async with broker.rig(name, log_traffic=True) as rig:
+        async with broker.rig("coffee", log_traffic=True) as rig:
             await rig.make(0)
             run = await rig.prepare(1)
             rig.simulator.speed = 0.01
@@ -128,7 +165,6 @@ async def test_login_and_tls_through_a_restart_in_the_middle_of_a_campaign(broke
             await broker.start()
             await until(lambda: rig.machine.problem is None)
             assert (rig.machine.armed, rig.simulator.starts) == (False, 2)
-            assert rig.simulator.running != rig.can.stop  # stopped as soon as it was reached, if dialin can
             with pytest.raises(Refused):
                 await rig.machine.start(run)
             await rig.simulator.restart()
