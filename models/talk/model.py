@@ -45,6 +45,8 @@ def _contents(answer: Answer) -> Iterator[str]:
     yield from (_NUMBERS if name == UNNAMED else _OUTCOMES for name in answer.numbers)
     if answer.failed:
         yield "parts that could not be made"
+    if answer.remembered:
+        yield "comparisons from memory"
     if answer.passes:
         yield _LABELS
     if verdict := answer.comparison:
