@@ -1,41 +1,31 @@
 """How fast the API answers while the engine fits a long campaign.
 
-    python benchmarks/api_during_fit.py [--answers 100] [--data DIR]
+    python benchmarks/api_during_fit.py [--answers 100]
 
-The simulated operator first plays the campaign, which --data keeps for next time. Then the last answer is undone and
-changed again and again, so that each fit starts cold. Only requests made wholly during a fit are counted.
+The last answer is undone and changed again and again, so that each fit starts from chains that no longer fit. Only
+requests made wholly during a fit are counted.
 """
 
 import argparse
 import itertools
-import re
-import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 
-import httpx
 import numpy as np
+from long_campaign import launched, until, write
 
-DEMO = [sys.executable, "-m", "dialin.controller", "demo", "lpbf"]
 
-
-def measure(http, requests):
-    (state,) = http.get("/api/machines").json()
-    machine, campaign = f"/api/machines/{state['id']}", f"/api/campaigns/{state['campaign']['id']}"
-
+def measure(http, machine, campaign, requests):
     def thinking():
-        return http.get(machine).json()["phase"] in ("preparing", "thinking")
+        return http.get(machine).json()["phase"] == "thinking"
 
-    while thinking():
-        time.sleep(0.2)
+    state = until(http, machine, "ready")
     milliseconds, fits = defaultdict(list), []
-    for turn in itertools.count():
-        if len(milliseconds["state"]) >= requests:
-            return milliseconds, fits
+    while len(milliseconds["state"]) < requests:
         question = http.post(f"{campaign}/undo", json={"answer": state["campaign"]["last_answer"]}).json()["question"]
-        part = question["parts"][turn % len(question["parts"])]
+        part = question["parts"][len(fits) % len(question["parts"])]
         routes = {
             "state": ("GET", machine),
             "picture": ("GET", part["picture"]),
@@ -54,24 +44,18 @@ def measure(http, requests):
             milliseconds[name].append(1000 * taken)
             time.sleep(0.005)
         fits.append(time.perf_counter() - answered)
+    return milliseconds, fits
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--answers", type=int, default=100)
     parser.add_argument("--requests", type=int, default=300, help="for each route")
-    parser.add_argument("--data")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        demo = [*DEMO, "--data", args.data or scratch, "--port", "0"]
-        subprocess.run([*demo, "--auto", str(args.answers)], check=True, stdout=subprocess.DEVNULL)
-        with subprocess.Popen(demo, stdout=subprocess.PIPE, text=True) as service:
-            try:
-                address = re.search(r"http://\S+", service.stdout.readline())[0]
-                with httpx.Client(base_url=address, trust_env=False) as http:
-                    milliseconds, fits = measure(http, args.requests)
-            finally:
-                service.terminate()
+    with tempfile.TemporaryDirectory() as data:
+        write(data, args.answers, 2 * args.answers)
+        with launched(data) as service:
+            milliseconds, fits = measure(*service, args.requests)
     print(f"{len(fits)} fits at {args.answers} answers, of median {np.median(fits):.2f} s")
     milliseconds["all"] = sum(milliseconds.values(), [])  # noqa: RUF017
     for name, times in milliseconds.items():

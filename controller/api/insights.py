@@ -21,7 +21,7 @@ def recommendation(
         answers=len(campaign.standing),
         criteria=found.criteria,
         criteria_text=wording.criteria(found.criteria) if found.picks else "",
-        recipes=[_recipe(campaign, pick, station) for pick in found.picks],
+        recipes=[_recipe(campaign, pick, found.objectives > 1, station) for pick in found.picks],
         start=views.settings(job, job.start, None) if job.start else None,
         importance=[schemas.Importance(name=name, label=job.label(name), share=share) for name, share in shares],
         advice=outlook and schemas.Advice(**vars(outlook), text=wording.advice(outlook.chance_of_gain, outlook.stop)),
@@ -60,7 +60,7 @@ def landscape(campaign: Campaign, found: jobs.Mapped) -> schemas.Map:
     return schemas.Map(x=x, y=y, worth=worth, spread=spread, acceptable=acceptable, around=around, points=points)
 
 
-def _recipe(campaign: Campaign, pick: jobs.Pick, station: Station | None) -> schemas.RecommendedRecipe:
+def _recipe(campaign: Campaign, pick: jobs.Pick, traded: bool, station: Station | None) -> schemas.RecommendedRecipe:
     job, reported = campaign.definition, station.can.measurements if station else ()
     made = (part for part in reversed(campaign.parts.values()) if pick.recipe in (part.planned, part.actual))
     part = next((part for part in made if part.teaches and part.status is PartState.MADE), None)
@@ -69,7 +69,7 @@ def _recipe(campaign: Campaign, pick: jobs.Pick, station: Station | None) -> sch
         part=part and views.shown(station, part),
         nearest=views.shown(station, campaign.parts[pick.nearest]) if pick.nearest and not part else None,
         sureness=wording.sureness(
-            pick.recipe == job.start, pick.chance_better, pick.chance_acceptable, part is not None
+            pick.recipe == job.start, traded, pick.chance_better, pick.chance_acceptable, part is not None
         ),
         chance_better=pick.chance_better,
         chance_acceptable=pick.chance_acceptable,

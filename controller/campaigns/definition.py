@@ -1,6 +1,8 @@
 """What a campaign tunes and how it asks. A profile gives it, and the journal keeps each version of it."""
 
+import json
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -25,14 +27,43 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=80)]
 Expression = Annotated[str, StringConstraints(min_length=1, max_length=500)]
 
 
+_NUMERIC_KEYS = {"low", "high", "step", "levels", "per_day", "size", "new", "plate", "columns", "max_move", "criteria"}
+_KEYWORD_KEYS = {"type", "goal", "question", "simulator"}
+
+
+def _unquoted(value: object) -> object:
+    if isinstance(value, list):
+        return [item if isinstance(item, list) else _unquoted(item) for item in value]
+    plain = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?", value)
+    return json.loads(plain[0]) if plain else value
+
+
 def fewest_parts(kind: str) -> int:
     return 1 if kind in ("pass", "measure") else 2
 
 
 class Table(BaseModel):
-    """A table of a profile. Strict, so that `true` or "1.234" never passes for a number."""
+    """A table of a profile. Strict, so that `true` or "1,234" never passes for a number."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, table: object) -> object:
+        """Forgives capitals in a keyword, and quotes around a plain number."""
+        if not isinstance(table, dict):
+            return table
+        numeric = _NUMERIC_KEYS | (
+            {"start", "was"} if any(table.get(k) is not None for k in ("low", "levels")) else set()
+        )
+        return {
+            key: _unquoted(value)
+            if key in numeric
+            else value.lower()
+            if key in _KEYWORD_KEYS and isinstance(value, str)
+            else value
+            for key, value in table.items()
+        }
 
 
 class SettingTable(Table):

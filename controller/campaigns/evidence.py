@@ -42,24 +42,30 @@ def gather(campaign: Campaign, book: Logbook | None = None) -> Evidence:
     job = campaign.definition
     numbered: set[tuple[Part, str]] = set()  # what has been told of each part: an outcome, or "" for its pass
     tells: list[Tell] = []
+    told: set[Part] = set()
+    known: set[Part] = set()
 
     def add(parts: Sequence[Part], said: Tell) -> None:
         conditions = {"conditions": [job.conditions_of(part.conditions) for part in parts]} if job.conditions else {}
-        tells.append({"options": [part.recipe for part in parts], "parts": [part.id for part in parts], **said})
-        tells[-1] |= conditions
+        tells.append(
+            {"options": [part.recipe for part in parts], "parts": [part.id for part in parts], **said, **conditions}
+        )
+        told.update(parts)
+        known.update(() if "skipped" in said else parts)
 
+    # In the order in which they came, so that an answer only adds to the tells that the chains were fitted to.
     for lesson in campaign.lessons:
         if isinstance(lesson, Answer):
-            found = _of_answer(lesson, job)
-        else:
-            parts = lesson.new if isinstance(lesson, Round) else lesson.parts if isinstance(lesson, Batch) else [lesson]
-            found = _of_parts([part for part in parts if part.teaches], job, numbered, late=isinstance(lesson, Part))
-        for parts, said in found:
-            add(parts, said)
-    told = {id for tell in tells for id in tell["parts"]}
-    unknown = [part for part in campaign.parts.values() if part.id not in told and part.teaches]
-    for some in _in_handfuls(unknown):
-        add(some, {"skipped": True})
+            for parts, said in _of_answer(lesson, job):
+                add(parts, said)
+            continue
+        parts = lesson.new if isinstance(lesson, Round) else lesson.parts if isinstance(lesson, Batch) else [lesson]
+        parts = [part for part in parts if part.teaches]
+        for some, said in _of_parts(parts, job, numbered, late=isinstance(lesson, Part)):
+            add(some, said)
+        for some in _in_handfuls([part for part in parts if part not in told]):
+            add(some, {"skipped": True})
+    unknown = [part for part in campaign.parts.values() if part.teaches and part not in known]
     teachers = [book.named(name) for name in job.campaign.learn_from] if book else []
     return Evidence(
         definition=job,

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from dialin.controller.campaigns import records, rounds
 from dialin.controller.campaigns.campaign import Campaign
 from dialin.controller.campaigns.definition import QuestionKind
-from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.things import Part, Round
 from dialin.models import Recipe
-
-_MOST_TO_MAKE_AGAIN = 200  # the newest parts, among which the engine picks
 
 
 @dataclass(frozen=True)
@@ -41,8 +38,6 @@ def follow(
         return rounds.ask(campaign, kind, earlier, "plate" if proposed.reviewing else "trial", reported=reported)
     if rules.plate:
         return rounds.plan(campaign, kind, [], new, "plate", by_hand, last)
-    if not (rules.parts_keep or rules.from_memory):
-        earlier, new = [], [*(campaign.parts[id].planned for id in earlier), *new]
     return rounds.plan(campaign, kind, earlier, new, "trial", by_hand, last)
 
 
@@ -68,7 +63,4 @@ def _to_compare(campaign: Campaign) -> list[Part]:
     if job.campaign.from_memory:
         latest = next((lesson.new for lesson in reversed(campaign.lessons) if isinstance(lesson, Round)), [])
         return [part for part in latest if part.at_hand]
-    if job.space.shared:  # an old recipe might not fit the round
-        return []
-    made = [part for part in campaign.parts.values() if part.teaches and part.status is PartState.MADE]
-    return [part for part in made[-_MOST_TO_MAKE_AGAIN:] if job.allows(part.planned)]
+    return []  # the engine may ask for an old recipe again, to compare with

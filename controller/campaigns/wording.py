@@ -32,10 +32,12 @@ def odds(chance: float) -> str:
     return f"about {min(max(round(10 * chance), 1), 9)} in 10" if chance >= 0.05 else "under 1 in 20"
 
 
-def sureness(is_start: bool, better: float | None, acceptable: float, tried: bool) -> str:
+def sureness(is_start: bool, traded: bool, better: float | None, acceptable: float, tried: bool) -> str:
     sentences = []
     if is_start:
         sentences.append("Nothing has beaten the starting recipe so far.")
+    elif better is not None and traded:
+        sentences.append(f"The chance that it beats the starting recipe in every way at once is {odds(better)}.")
     elif better is not None:
         likelihood = next(words for least, words in _LIKELIHOODS if better >= least)
         sentences.append(f"{likelihood} better than the starting recipe: the chance is {odds(better)}.")

@@ -17,7 +17,7 @@ from dialin.models import Categorical, Outcome, Recipe, Setting, Value
 if TYPE_CHECKING:
     from dialin.models import Optimiser
 
-TRADE_OFFS = 5  # recipes recommended when there are several criteria
+TRADE_OFFS = 5  # recipes recommended when several things are traded off
 _FITS_KEPT = 2
 
 Grid = list[list[float]]
@@ -43,6 +43,7 @@ class Pick:
 @dataclass(frozen=True)
 class Recommended:
     criteria: int
+    objectives: int = 1  # the criteria, and the outcomes that have a goal
     picks: list[Pick] = field(default_factory=list)
     importance: dict[str, float] = field(default_factory=dict)
     outlook: Outlook | None = None
@@ -72,7 +73,7 @@ class _Fit:
 
     @cached_property
     def favourites(self) -> list[Recipe]:
-        return self.optimiser.recommend(TRADE_OFFS if self.optimiser.criteria > 1 else 1)
+        return self.optimiser.recommend(TRADE_OFFS if self.optimiser.objectives > 1 else 1)
 
     @cached_property
     def importance(self) -> dict[str, float]:
@@ -181,7 +182,7 @@ def recommend(evidence: Evidence, chains: bytes | None) -> Recommended:
         )
         for row, recipe in enumerate(recipes)
     ]
-    return Recommended(optimiser.criteria, picks, fit.importance, fit.outlook)
+    return Recommended(optimiser.criteria, optimiser.objectives, picks, fit.importance, fit.outlook)
 
 
 def progress(evidence: Evidence, chains: bytes | None) -> Merits:

@@ -36,7 +36,12 @@ def explain(error: ValidationError, model: type[BaseModel], under: tuple[str, ..
     elif kind in _EXPECTED:
         fix = f"write {_EXPECTED[kind]}"
     else:
-        fix = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        fix = (
+            problem["msg"]
+            .removeprefix("Value error, ")
+            .replace("Input should", "it should")
+            .replace("String should", "it should")
+        )
     key = ".".join(map(str, (*under, *place)))
     return f"{key}: {fix}" if key else fix
 

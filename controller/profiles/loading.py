@@ -43,7 +43,7 @@ def _read(path: Path) -> dict[str, Any]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise SetupError(f"a profile may hold at most {MAX_BYTES // 1024} KB")
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return tomllib.loads("\n".join(content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " ").splitlines()))
     except FileNotFoundError as error:
         raise SetupError("no such file; `dialin init` writes a profile to start from") from error
     except OSError as error:
@@ -67,6 +67,6 @@ def _validate(tables: dict[str, Any], path: Path) -> Profile:
     if file.simulator not in (None, *SIMULATORS):
         raise SetupError(f"simulator: there is no {file.simulator!r}; choose one of {', '.join(SIMULATORS)}")
     machine_id = file.id or re.sub(r"[^\w-]+", "-", path.stem.lower())
-    profile = Profile(machine_id, file.name, file.simulator, file.unattended, file, machine, file.files)
+    profile = Profile(machine_id, file.name or path.stem, file.simulator, file.unattended, file, machine, file.files)
     profile.check_fit(file)
     return profile

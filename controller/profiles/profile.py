@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from dialin.controller.campaigns.definition import MAX_OUTCOMES, Job, Name, SettingTable
+from dialin.controller.campaigns.definition import MAX_OUTCOMES, Job, Name, SettingTable, Text
 from dialin.controller.errors import Invalid
 from dialin.controller.files.config import FilesTable
 from dialin.drivers.config import DriverConfig, Limits
@@ -16,7 +16,7 @@ from dialin.drivers.registry import create_driver
 
 
 class ProfileFile(Job):
-    name: Name
+    name: Text = ""
     id: str | None = Field(default=None, pattern=r"^[a-z0-9_-]{1,64}$")
     simulator: Name | None = None
     unattended: bool = False

@@ -27,6 +27,9 @@ size = 3
 """
 
 
+AS_TYPED = [("\n", "\r\n"), ("\n", "\r"), (" = ", "\xa0= "), ("100", '"100"'), ("2.5", '"2.5"'), ("integer", "Integer")]
+
+
 def write(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "My Oven.toml"
     path.write_bytes(text.encode(encoding))
@@ -39,7 +42,7 @@ def test_every_shipped_profile_is_valid_and_has_a_starting_recipe(name):
     job.space.check(job.start)
 
 
-@pytest.mark.parametrize("text", [SMALL, "\ufeff" + SMALL, SMALL.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [SMALL, "\ufeff" + SMALL, *(SMALL.replace(*typed) for typed in AS_TYPED)])
 def test_each_kind_of_setting_is_read_however_the_file_was_saved(tmp_path, text):
     profile = load(write(tmp_path, text))
     assert (profile.id, profile.name, profile.unattended, profile.job.start) == ("my-oven", "Öfen", False, None)
@@ -58,7 +61,7 @@ def test_each_kind_of_setting_is_read_however_the_file_was_saved(tmp_path, text)
         (SMALL, "[campaign]", "[Campaign]", "Campaign: unknown key; did you mean campaign?"),
         (SMALL, "name =", "nmae =", "nmae: unknown key; did you mean name?"),
         (SMALL, "low = 100", "low = 500", "settings.heat: low (500) is above high (400); swap them"),
-        (SMALL, "low = 100", 'low = "100"', "settings.heat.low: write a number, without quotes"),
+        (SMALL, "low = 100", 'low = "1,00"', "settings.heat.low: write a number, without quotes"),
         (SMALL, "low = 100", "low = true", "settings.heat.low: write a number"),
         (SMALL, "low = 100", "low = nan", "settings.heat.low: write a finite number"),
         (SMALL, "step = 5", "step = 0,5", "not valid TOML"),

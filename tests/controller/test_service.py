@@ -54,7 +54,9 @@ def test_nothing_runs_until_armed_and_started_and_a_start_counts_once(tmp_path):
         assert all(part["measurements"]["build_time"] > 0 for part in parts)
         for recipe in served.get("recommendation")["recipes"]:
             served.profile.job.space.check({setting["name"]: setting["value"] for setting in recipe["settings"]})
-        assert {r["actor"] for r in served.records() if r["kind"] in ("armed", "started", "answered")} == {"operator"}
+        assert {r["actor"] for r in served.records() if r["kind"] in ("armed", "started", "answered")} == {
+            "this computer"
+        }
 
 
 def test_stop_disarms_and_a_person_says_what_became_of_the_part(tmp_path):

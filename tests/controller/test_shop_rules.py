@@ -130,17 +130,15 @@ def test_an_import_adds_only_what_is_new_and_can_be_taken_back():
     assert story.told() == told
 
 
-def test_parts_that_expire_are_made_again_or_remembered():
-    for memory, made in ((False, {1, 5, 6}), (True, {5, 6})):
-        story = Story(of=job(tables={"campaign": {"size": 3, "parts_keep": False, "from_memory": memory}})).make_all()
-        story.say("kept", [1])
-        proposed = wants.Proposed("choice", [story.ids[1]], [{"x": 5}, {"x": 6}])
-        story.add(wants.follow(story.campaign, proposed, (), None, ()))
-        assert {part.planned["x"] for part in story.campaign.round.new} == made
-        story.make_all().say("kept", [5])
-        assert story.told()[-1] == {"of": {1, 5, 6}, "question": "choice", "chosen": {5}} | (
-            {"remembered": True} if memory else {}
-        )
+def test_parts_that_expire_are_not_shown_again_but_the_last_may_be_remembered():
+    rules = {"size": 3, "parts_keep": False}
+    assert wants.want(Story(of=job(tables={"campaign": rules})).make_all().campaign).at_hand == []
+    story = Story(of=job(tables={"campaign": rules | {"from_memory": True}})).make_all()
+    story.say("kept", [1])
+    story.add(wants.follow(story.campaign, wants.Proposed("choice", [story.ids[1]], [{"x": 5}]), (), None, ()))
+    story.make_all().say("kept", [5])
+    assert story.told()[-1] == {"of": {1, 5}, "question": "choice", "chosen": {5}, "remembered": True}
+    assert wants.want(story.campaign).at_hand == [story.ids[5]]
 
 
 @given(st.lists(st.fixed_dictionaries({name: st.integers(0, 2) for name in "abc"}), min_size=1, max_size=5))
