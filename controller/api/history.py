@@ -6,7 +6,6 @@ from typing import TypeVar
 from dialin.controller.api import schemas, views
 from dialin.controller.campaigns import wording
 from dialin.controller.campaigns.campaign import Campaign
-from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.things import Answer, Part
 from dialin.controller.service.station import Station
 
@@ -15,7 +14,7 @@ Item = TypeVar("Item")
 
 def history(station: Station | None, campaign: Campaign, limit: int, offset: int, code: str) -> schemas.History:
     job, code = campaign.definition, code.strip().casefold()
-    found = [part for part in campaign.parts.values() if part.state is not PartState.DROPPED]
+    found = [part for part in campaign.parts.values() if not campaign.is_dropped(part)]
     answers = list(campaign.answers.values())
     if code:
         found = [part for part in found if part.code.casefold().startswith(code)]

@@ -71,6 +71,11 @@ class Campaign:
         """Of the present round."""
         return [part for part in self.round.new if part.state in states] if self.round else []
 
+    def is_dropped(self, part: Part) -> bool:
+        """Or about to be. Its recipe may have no meaning under today's settings."""
+        abandoned = self.round is not None and self.round.abandoned
+        return part.state is PartState.DROPPED or (part.state is PartState.PLANNED and abandoned)
+
     def conditions_at(self, time: str) -> Recipe:
         values: Recipe = {}
         for name, table in self.definition.conditions.items():
@@ -174,7 +179,11 @@ class Campaign:
                 or old.conditions[name].start != condition.start
             ):
                 self._conditions[name] = condition.start, entry.time
+        for name in old.conditions.keys() - definition.conditions.keys():  # it may come back as another kind
+            for part in self.parts.values():
+                part.conditions = {key: value for key, value in part.conditions.items() if key != name}
         if old.settings.keys() != definition.settings.keys():
+            self.adopted, self.applied = (r and definition.completed(r) for r in (self.adopted, self.applied))
             for part in self.parts.values():
                 part.planned = definition.completed(part.planned)
                 part.actual = part.actual and definition.completed(part.actual)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints, model_validator
 
 from dialin.models import Categorical, Formula, Integer, Levels, Outcome, Real, Recipe, Setting, Space
+from dialin.models.job import Job as ModelJob
 
 MAX_PARTS = 12  # in one question
 MAX_PLATE = 48
@@ -126,8 +127,7 @@ class OutcomeTable(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.low is not None and self.high is not None and self.low >= self.high:
-            raise ValueError(f"low ({self.low}) must be below high ({self.high})")
+        _ = self.outcome
         return self
 
 
@@ -137,7 +137,7 @@ class ConditionTable(Table):
     start: Number | Name
     low: Number | None = None
     high: Number | None = None
-    per_day: Number = 0  # it grows by itself, as an age does
+    per_day: float = Field(default=0, ge=-1e6, le=1e6)  # it grows by itself, as an age does
     unit: Text = ""
     label: Text = ""
 
@@ -276,6 +276,10 @@ class Job(Table):
             raise ValueError(f"campaign.size is {self.campaign.size}, but there are only {space.count} recipes")
         if len(space.shared) == len(space):
             raise ValueError("every setting is shared, so the parts of a round could not differ")
+        if self.campaign.max_move and not self.start:
+            raise ValueError("campaign.max_move needs a recipe to move from; give each setting a start")
+        # The engine's own checks, such as that some recipe is within the limits on computed outcomes.
+        ModelJob(space, {name: table.outcome for name, table in self.outcomes.items()}, {}, {}, None, None)
         return self
 
     def tables(self) -> dict[str, Any]:

@@ -63,7 +63,11 @@ def add(
     keys = _keys(campaign) | {run.key for run in runs}
     for answer in answers:
         _check_answer(answer, keys)
-    used = {part.code for part in campaign.parts.values() if part.state is not PartState.DROPPED}
+    there = [part for part in campaign.parts.values() if part.state is not PartState.DROPPED]
+    numbers = [*(part.measurements for part in there), *(run.numbers for run in runs)]
+    numbers += [{answer.outcome: 0} for answer in answers if answer.outcome]
+    typed.check_variety(job, numbers, [*(part.conditions for part in there), *(run.conditions for run in runs)])
+    used = {part.code for part in there}
     taken = {part.code for part in campaign.parts.values()} | {run.code for run in runs}
     coded = []
     for run in runs:

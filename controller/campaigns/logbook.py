@@ -38,6 +38,8 @@ class Logbook:
                 if entry.campaign not in self.campaigns:
                     self.campaigns[entry.campaign] = Campaign(entry.campaign, record.definition)
                     self._hand_over(entry.campaign)
+                if entry.campaign == self._current and self.adopting and not record.definition.allows(self.adopting):
+                    self.adopting = None
                 if record.profile:
                     self.profiles.pop(entry.campaign, None)
                     self.profiles[entry.campaign] = record.profile

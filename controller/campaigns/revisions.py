@@ -37,6 +37,7 @@ def revised(book: Logbook, campaign: Campaign, job: Job) -> Definition:
     recipes = [job.completed(part.recipe) for part in used]
     if used:
         _check_meaning(old, job)
+        typed.check_variety(job, (part.measurements for part in used), [])
     retired = {
         name: gone
         for name, table in job.settings.items()

@@ -1,9 +1,9 @@
 """Checks on the values that people type."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from dialin.controller.campaigns.definition import Job
+from dialin.controller.campaigns.definition import MAX_OUTCOMES, MAX_VALUES, Job
 from dialin.controller.errors import Invalid
 from dialin.models import Categorical, Recipe, Setting, Value
 
@@ -50,6 +50,15 @@ def conditions(job: Job, values: Recipe) -> Recipe:
 def check_number(name: str, number: float) -> None:
     if not abs(number) <= LARGEST_NUMBER:
         raise Invalid(f"{name} must be within ±{LARGEST_NUMBER:g}, not {number:g}.")
+
+
+def check_variety(job: Job, numbers: Iterable[Mapping[str, float]], conditions: Sequence[Recipe]) -> None:
+    """Over all the parts of a campaign."""
+    if len(names := set(job.outcomes).union(*numbers)) > MAX_OUTCOMES:
+        raise Invalid(f"A campaign may hold at most {MAX_OUTCOMES} kinds of number; this would make {len(names)}.")
+    for name, table in job.conditions.items():
+        if not table.span and len({values.get(name) for values in conditions}) > MAX_VALUES:
+            raise Invalid(f"The condition {name} may take at most {MAX_VALUES} different values.")
 
 
 def check_known(name: str, known: Mapping[str, object], what: str) -> None:

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dialin.controller.campaigns.definition import Definition
 from dialin.controller.campaigns.evidence import Evidence
 from dialin.controller.campaigns.wants import Proposed, Want
-from dialin.models import Categorical, Outcome, Recipe, Setting, Value
+from dialin.models import Categorical, Outcome, Recipe, Setting, Space, Value
+from dialin.models.settings import Floats
 
 if TYPE_CHECKING:
     from dialin.models import Optimiser
@@ -107,7 +109,7 @@ def _rebuild(evidence: Evidence, chains: bytes | None) -> "Optimiser":
         new=rules.new,
         criteria=rules.criteria,
         seed=job.seed,
-        start=job.start if job.start and job.allows(job.start) else None,
+        start=_allowed_start(job),
         outcomes=_outcomes(evidence),
         max_move=rules.max_move,
         conditions=_conditions(evidence),
@@ -118,6 +120,24 @@ def _rebuild(evidence: Evidence, chains: bytes | None) -> "Optimiser":
     for tell in evidence.tells:
         optimiser.tell(**tell)
     return optimiser
+
+
+def _allowed_start(job: Definition) -> Recipe | None:
+    """If narrowed bounds have left the starting recipe out, a move limit counts from the nearest one that is in."""
+    if job.start is None or job.allows(job.start):
+        return job.start
+    if job.campaign.max_move is None:
+        return None
+    space, start = job.space, job.space.encode([job.start])
+    points = np.vstack([space.snap(start), space.survey])
+    points = points[space.allows(points)]
+    return space.decode(points[[_distances(space, start, points).argmin()]])[0]
+
+
+def _distances(space: Space, some: Floats, others: Floats) -> Floats:
+    gaps = some[:, None] - others
+    squares: Floats = (np.where(space.categorical, gaps != 0, gaps) ** 2).sum(axis=2)
+    return squares
 
 
 def _outcomes(evidence: Evidence) -> dict[str, Outcome]:
@@ -165,8 +185,7 @@ def recommend(evidence: Evidence, chains: bytes | None) -> Recommended:
         return Recommended(job.campaign.criteria or 1)
     fit, made = _fit(evidence, chains), _made(evidence)
     optimiser, recipes = fit.optimiser, fit.favourites
-    gaps = job.space.encode(recipes)[:, None] - job.space.encode(list(made.values()))
-    distances = (np.where(job.space.categorical, gaps != 0, gaps) ** 2).sum(axis=2)
+    distances = _distances(job.space, job.space.encode(recipes), job.space.encode(list(made.values())))
     bands = {name: optimiser.predict(recipes, outcome=name) for name in evidence.numbers}
     acceptable, strengths = optimiser.chance_acceptable(recipes), optimiser.predict(recipes).mean
     picks = [

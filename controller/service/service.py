@@ -45,9 +45,9 @@ class Service:
 
     def part(self, part: str) -> tuple[Station, Campaign, Part]:
         for station, campaign in self._campaigns():
-            if part in campaign.parts:
+            if part in campaign.parts and not campaign.is_dropped(campaign.parts[part]):
                 return station, campaign, campaign.parts[part]
-        raise NotFound("There is no such part.")
+        raise NotFound("There is no such part. If it was only planned, the plan has changed.")
 
     def announce(self) -> None:
         for station in self.stations.values():

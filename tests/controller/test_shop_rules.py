@@ -14,6 +14,7 @@ from dialin.controller.campaigns.evidence import gather
 from dialin.controller.campaigns.lifecycle import Move
 from dialin.controller.campaigns.records import PastAnswer, PastRun
 from dialin.controller.errors import Invalid, Refused
+from dialin.controller.inference import jobs
 
 DENSITY = {"outcomes": {"density": {"goal": "higher"}}}
 
@@ -107,6 +108,14 @@ def test_narrowed_bounds_and_an_added_setting_keep_the_history_and_drop_the_plan
 def test_an_edit_that_would_misread_history_is_refused(edited, words):
     with pytest.raises(Invalid, match=words):
         Story().make_all().revise(edited)
+
+
+def test_the_move_limit_outlives_bounds_that_leave_the_start_out():
+    rules = {"campaign": {"size": 2, "max_move": 0.1}}
+    story = Story(of=job(tables=rules, start=1), recipes=())
+    story.revise(job(tables=rules, start=1, low=4))
+    proposed, _ = jobs.propose(gather(story.campaign), None, wants.want(story.campaign))
+    assert [4 <= recipe["x"] <= 4.501 for recipe in proposed.new] == [True, True]
 
 
 def test_an_edited_profile_does_not_undo_what_was_changed_on_the_page():
