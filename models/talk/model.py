@@ -8,6 +8,8 @@ import numpy as np
 
 from dialin.models.answers import UNNAMED, Answer, Kind
 from dialin.models.criteria import Score, psis_loo, select_forward
+from dialin.models.engine.model import Scaled
+from dialin.models.engine.scale import Scale
 from dialin.models.evidence import Evidence, Looks
 from dialin.models.posterior import Posterior
 from dialin.models.prior import Hypothesis, Prior
@@ -97,21 +99,22 @@ class TalkModel:
             return Prior(categorical)
         return Prior(categorical, scale_spread=0.5, noise_spread=1.2, dome=abs(self.directions[outcome]))
 
-    def _measured(self, outcome: str) -> Looks:
+    def _measured(self, outcome: str) -> tuple[Looks, Scale]:
+        """In standard deviations, and turned so that higher is better."""
         looks = self.evidence.measurements(outcome)
         assert looks.numbers is not None
-        standard = (looks.numbers - looks.numbers.mean()) / (looks.numbers.std() or 1.0)
-        return replace(looks, numbers=standard * (self.directions[outcome] or 1))
+        scale = Scale.of(looks.numbers, self.directions[outcome], bent=False)
+        return replace(looks, numbers=scale.to_model(looks.numbers)), scale
 
     @cached_property
-    def outcomes(self) -> dict[str, Posterior]:
-        """Each outcome from its numbers alone, in standard deviations, and turned so that higher is better."""
-        return {
-            outcome: Posterior(
-                [[regression(Readings.of(self._family(outcome), None, self._measured(outcome))).function]]
-            )
-            for outcome in self.directions
-        }
+    def outcomes(self) -> dict[str, Scaled]:
+        """Each from its numbers alone."""
+        outcomes = {}
+        for outcome in self.directions:
+            looks, scale = self._measured(outcome)
+            fit = regression(Readings.of(self._family(outcome), None, looks))
+            outcomes[outcome] = Scaled(Posterior([[fit.function]]), scale)
+        return outcomes
 
     def _choice_fit(self, criteria: int) -> tuple[Posterior, Score]:
         if criteria not in self._choice_fits:
@@ -150,12 +153,12 @@ class TalkModel:
         """Over the criteria; none while nothing tells good from bad."""
         goals = [outcome for outcome, direction in self.directions.items() if direction]
         if (judged := self.judgements) is None:
-            return Posterior([[self.outcomes[goal].components[0][0] for goal in goals]]) if goals else None
+            return Posterior([[self.outcomes[goal].posterior.components[0][0] for goal in goals]]) if goals else None
         if self.name == "variational-elliptical":
             return self._choice_fit(self.criteria)[0]
         if self.name in ("ep", "skew"):
             goal = goals[0] if goals else None
-            readings = Readings.of(self._family(goal), judged, self._measured(goal) if goal else None)
+            readings = Readings.of(self._family(goal), judged, self._measured(goal)[0] if goal else None)
             function = (
                 skew(readings, self._rng()) if self.name == "skew" else expectation_propagation(readings).function
             )
