@@ -3,10 +3,16 @@
 const numbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 6, useGrouping: false });
 const lists = new Intl.ListFormat("en-GB");
 const times = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export const formatValue = (value) => (typeof value === "number" ? numbers.format(value) : (value ?? "–"));
 export const formatQuantity = (value, unit) => `${formatValue(value)} ${unit}`.trim();
+const capitalised = (words) => words.replace(/^./u, (first) => first.toUpperCase());
+/** On one line, which breaks only between settings. */
+export const formatSettings = (settings) =>
+  settings.map(({ label, value, unit }) => `${capitalised(label)} ${formatValue(value)} ${unit}`.trim().replaceAll(" ", "\u00a0")).join(" · ");
 export const formatList = (items) => lists.format(items);
+export const formatDay = (iso) => days.format(new Date(iso));
 export const formatTime = (iso) => (Date.parse(iso) ? times.format(new Date(iso)) : iso); // an import may hold any text
 export const labelOf = (name, table) => table.label || name.replaceAll("_", " ");
 export const labelled = (tables) => Object.entries(tables).map(([name, table]) => ({ ...table, name, label: labelOf(name, table) }));

@@ -51,7 +51,8 @@ async function deliver(entry) {
     if (!FINAL_REFUSALS.includes(error.code)) {
       if (error.code !== "unreachable") {
         entry.heldUp = true;
-        tell("bad", `Your answer is kept on this tablet and will be sent again. ${error.message}`);
+        // A fault of the computer has a notice of its own, and an unpaired tablet a screen.
+        update({ message: ["storage", "unpaired"].includes(error.code) ? null : { tone: "bad", text: error.message } });
       }
       return false;
     }

@@ -13,7 +13,7 @@ import { Message } from "../ui/layout.js";
 export const scannedCode = () => new URLSearchParams(location.hash.slice(1)).get("pair");
 
 export function CertificateLink() {
-  const { certificate } = store.session;
+  const certificate = store.session?.certificate;
   return certificate && html`<${Button} icon="shield-check" href=${certificate} download>Install the certificate<//>`;
 }
 

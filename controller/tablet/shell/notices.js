@@ -5,6 +5,8 @@ import { store, update } from "../core/store.js";
 import { Button, Notice } from "../ui/controls.js";
 import { html } from "../ui/html.js";
 
+const STOPS_WORK = ["disk_full", "locked", "damaged", "unwritable"];
+
 function ServiceAway({ waiting }) {
   const answers = waiting ? `${count(waiting, "answer")} will be sent when it is back.` : "Trying again.";
   return html`
@@ -16,7 +18,7 @@ function ServiceAway({ waiting }) {
 function MachineNotices({ machine, onRunScreen }) {
   const problem = machine.link_problem;
   return html`
-    ${machine.faults.map(({ message, advice }) => html`<${Notice} tone="bad" icon="hard-drive" lead=${message} text=${advice} />`)}
+    ${machine.faults.map(({ code, message, advice }) => html`<${Notice} tone=${STOPS_WORK.includes(code) ? "bad" : "warn"} icon="hard-drive" lead=${message} text=${advice} />`)}
     ${!machine.connected &&
     html`<${Notice} tone="bad" icon="unplug" lead="dialin cannot reach the machine, so it cannot stop it." text=${problem} />`}
     ${machine.notice && machine.notice !== problem && html`<${Notice} tone="warn" text=${machine.notice} />`}

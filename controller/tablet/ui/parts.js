@@ -6,7 +6,6 @@ import { html } from "./html.js";
 
 /** A tone and a word. */
 export function conditionOf(machine) {
-  if (machine.faults.length) return ["bad", "Fault"];
   if (!machine.connected) return ["bad", "Machine away"];
   if (machine.step) return ["warn", "Needs you"];
   if (machine.phase === "making") return ["good", "Running"];
@@ -26,7 +25,7 @@ export const PART_STATUS = {
 
 export const FAULT_MEANING = {
   failed: "The recipe spoilt it. dialin will steer away from such settings.",
-  mishap: "Bad luck, nothing to do with the recipe. dialin will learn nothing from it.",
+  mishap: "Bad luck, not the recipe. dialin learns nothing from it.",
 };
 
 export function StatusBadge({ status }) {

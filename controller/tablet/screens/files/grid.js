@@ -40,7 +40,8 @@ function Cells({ across, down, passed, onPassed }) {
     return html`<td><${Button} aria-pressed=${passed.includes(code)} onClick=${toggle}>${code}<//></td>`;
   }
   return html`
-    <div class="grid-cells">
+    <div class="card stack grid-cells">
+      <h2>Tap the acceptable cells</h2>
       <${Table} label="The grid" headings=${[html`<span class="unseen">Down</span>`, ...across.map(formatValue)]}>
         ${down.map((value, row) => html`<tr><th scope="row">${formatValue(value)}</th>${across.map((_, column) => cell(row, column))}</tr>`)}
       <//>
@@ -76,13 +77,14 @@ function GridForm({ campaign, settings, numeric }) {
   `;
   return html`
     <${Screen} title="Enter a test grid" hint="dialin starts from what the grid already shows." actions=${actions}>
-      <${Panel} title="How it was cut">
-        ${axisFor("across", "Across")} ${axisFor("down", "Down")}
-        <${ValueFields} fields=${others} entries=${draft.entries} onEntries=${(entries) => change({ entries })} />
-        <${Check} checked=${draft.later} hint="Rows are lettered from A, and columns numbered from 1." onChange=${(later) => change({ later })}>Ask me about a few cells at a time<//>
-      <//>
-      ${cells > 0 && !draft.later &&
-      html`<h2>Tap the acceptable cells</h2><${Cells} across=${across.values} down=${down.values} passed=${draft.passed} onPassed=${(passed) => change({ passed })} />`}
+      <div class=${across.values?.length > 6 ? "stack" : "columns"}>
+        <${Panel} title="How it was cut">
+          ${axisFor("across", "Across")} ${axisFor("down", "Down")}
+          <${ValueFields} fields=${others} entries=${draft.entries} onEntries=${(entries) => change({ entries })} />
+          <${Check} checked=${draft.later} hint="Rows are lettered from A, and columns numbered from 1." onChange=${(later) => change({ later })}>Ask me about a few cells at a time<//>
+        <//>
+        ${cells > 0 && !draft.later && html`<${Cells} across=${across.values} down=${down.values} passed=${draft.passed} onPassed=${(passed) => change({ passed })} />`}
+      </div>
     <//>
   `;
 }

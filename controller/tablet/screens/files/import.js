@@ -30,11 +30,13 @@ function usePreview(sendFile, options) {
   return { ...preview, reading: preview.options !== options };
 }
 
+const RowError = ({ row, message }) => html`${row && html`<strong>Row ${row}:</strong>${" "}`}${message}`;
+
 function Errors({ preview: { errors, error_count } }) {
   return html`
     <${Panel} look="flagged tone-bad" title="${count(error_count, "thing")} to put right" hint="Nothing is imported until every row can be read.">
       <ul class="lines">
-        ${errors.map(({ row, message }) => html`<li><p>${row && html`<strong>Row ${row}:</strong> `}${message}</p></li>`)}
+        ${errors.map((error) => html`<li><p><${RowError} ...${error} /></p></li>`)}
         ${error_count > errors.length && html`<li class="soft">And ${error_count - errors.length} more.</li>`}
       </ul>
     <//>
@@ -79,7 +81,7 @@ export function Import({ campaign, file, onClose }) {
   const change = (changes) => setOptions({ ...options, ...changes });
   const actions = html`
     <${Refusal} text=${refusal ?? unreadable} />
-    <div class="grow">${reading && html`<${Meter} label="Reading the file" />`}</div>
+    <div class="grow">${reading ? html`<${Meter} label="Reading the file" />` : preview.errors[0] && html`<p class="problem"><${RowError} ...${preview.errors[0]} /></p>`}</div>
     <${Button} look="large plain" onClick=${onClose}>Cancel<//>
     <${Button} look="large primary" disabled=${!ready} onClick=${() => send(() => sendFile("import").then(setOutcome))}>
       ${reading ? "Reading" : ready ? `Import ${ready}` : stuck}
@@ -87,12 +89,12 @@ export function Import({ campaign, file, onClose }) {
   `;
   return html`
     <${Screen} title="Import ${file.name}" hint="${count(preview.rows, "row")}${known}." actions=${actions}>
-      ${preview.notices.map((text) => html`<${Notice} tone="info" icon="info" text=${text} />`)}
       <div class="columns">
         ${!preview.own_export && html`<${Columns} preview=${preview} options=${options} onChange=${change} />`}
         <div class="stack">
           ${preview.error_count > 0 && html`<${Errors} preview=${preview} />`}
           ${preview.sample.length > 0 && html`<${Sample} preview=${preview} />`}
+          ${preview.notices.length > 0 && html`<${Notice} tone="info" icon="info" text=${preview.notices.join(" ")} />`}
           ${!preview.own_export && html`<${Rows} preview=${preview} options=${options} onChange=${change} />`}
         </div>
       </div>

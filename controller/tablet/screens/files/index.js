@@ -17,8 +17,8 @@ export function useFiles({ campaign, round }) {
 
 export function RoundFiles({ files: { folder, job } }) {
   return html`
-    <${Option} icon="printer" href="${folder}/round.html" target="_blank" title="Round sheet" meaning="To print: each part's settings, and a map of where it goes." />
-    <${Option} icon="file-spreadsheet" href="${folder}/round.csv" download title="Round as CSV" meaning="The same settings, for the machine's own software." />
+    <${Option} icon="printer" href="${folder}/round.html" target="_blank" title="Round sheet" meaning="To print, with a map of the places." />
+    <${Option} icon="file-spreadsheet" href="${folder}/round.csv" download title="Round as CSV" meaning="For the machine's own software." />
     ${job && html`<${Option} icon="file-code" href="${folder}/round/job" download title="Job file" meaning=${job} />`}
   `;
 }

@@ -43,18 +43,20 @@ function Answer({ campaign, answer }) {
   const sheet = (close) => html`<${UndoSheet} campaign=${campaign} answer=${answer} onClose=${close} />`;
   return html`
     <li class=${classes(answer.undone && "undone")}>
-      <div class="grow">
-        <strong>${summary(answer)}</strong>
-        <p class="soft small">${formatTime(answer.time)} · ${answer.actor}</p>
+      <div class="row">
+        <div class="grow">
+          <strong>${summary(answer)}</strong>
+          <p class="soft small">${formatTime(answer.time)} · ${answer.actor}</p>
+          ${["failed", "mishap"].map((fault) => {
+            const { tone, text } = PART_STATUS[fault];
+            return answer[fault].length > 0 && html`<${Badge} tone=${tone}>${text}: ${answer[fault].join(", ")}<//>${" "}`;
+          })}
+        </div>
+        <div class="chips">${answer.shown.map((code) => html`<span class=${classes("code chip", isPicked(code) && "picked")}>${code}</span>`)}</div>
       </div>
-      ${["failed", "mishap"].map((fault) => {
-        const { tone, text } = PART_STATUS[fault];
-        return answer[fault].length > 0 && html`<${Badge} tone=${tone}>${text}: ${answer[fault].join(", ")}<//>`;
-      })}
-      <div class="chips">${answer.shown.map((code) => html`<span class=${classes("code chip", isPicked(code) && "picked")}>${code}</span>`)}</div>
       ${answer.undone
         ? html`<${Badge} icon="undo-2">Undone<//>`
-        : may("operator") && html`<${Opener} icon="undo-2" aria-label="Undo: ${summary(answer)}" disabled=${!can("undo")} sheet=${sheet}>Undo<//>`}
+        : may("operator") && html`<${Opener} icon="undo-2" aria-label="Undo: ${summary(answer)}" disabled=${!can("undo")} sheet=${sheet}><span class="roomy">Undo</span><//>`}
     </li>
   `;
 }

@@ -1,6 +1,6 @@
 // Two settings against each other, with the rest held at the recommended recipe.
 
-import { formatQuantity, formatValue, withUnit } from "../../core/format.js";
+import { formatSettings, formatValue, withUnit } from "../../core/format.js";
 import { Meter, Refusal } from "../../ui/controls.js";
 import { Segments, SelectField } from "../../ui/fields.js";
 import { useCampaign } from "../../ui/hooks.js";
@@ -83,10 +83,10 @@ export function SettingsMap({ machine, recipes }) {
 
   const { x = map.x.name, y = map.y.name } = asked;
   const others = map.around.filter(({ name }) => name !== map.x.name && name !== map.y.name);
-  const holding = others.map(({ label, value, unit }) => `${label} ${formatQuantity(value, unit)}`).join(", ");
+  const holding = formatSettings(others);
   const settings = { choices: map.around.map(({ name }) => name), describe: (name) => map.around.find((setting) => setting.name === name).label };
   return html`
-    <${Panel} look="map" title="Map" hint=${holding && `With ${holding}. Parts are shown whatever their other settings.`}>
+    <${Panel} look="map" title="Map" hint=${holding && `Held at: ${holding}`}>
       <div class="fields">
         <${SelectField} label="Across" ...${settings} value=${x} onValue=${(name) => setAsked({ recipe, x: name, y: name === y ? x : y })} />
         <${SelectField} label="Up" ...${settings} value=${y} onValue=${(name) => setAsked({ recipe, y: name, x: name === x ? y : x })} />

@@ -2,7 +2,7 @@
 
 import { path } from "../../core/api.js";
 import { amend } from "../../core/commands.js";
-import { formatQuantity } from "../../core/format.js";
+import { formatSettings } from "../../core/format.js";
 import { can, may } from "../../core/store.js";
 import { Notice } from "../../ui/controls.js";
 import { Check, Segments } from "../../ui/fields.js";
@@ -17,9 +17,7 @@ async function decide({ campaign }, decision, request) {
   location.hash = "run";
 }
 
-function Summary({ settings }) {
-  return html`<p class="notes">${settings.map(({ label, value, unit }) => `${label} ${formatQuantity(value, unit)}`).join(" · ")}</p>`;
-}
+const Summary = ({ settings }) => html`<p class="notes">${formatSettings(settings)}</p>`;
 
 /** Holds on to the recipe that it opened with, though the advice may move meanwhile. */
 function CheckSheet({ machine, settings: offered, onClose }) {

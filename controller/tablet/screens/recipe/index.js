@@ -34,7 +34,7 @@ function RecipeCard({ machine, title, recipe, start }) {
       <div class="recipe-body">
         <${Settings} settings=${settings} start=${start} windows=${recipe.window} />
         <div class="stack">
-          <p class="sureness">${sureness}</p>
+          <p>${sureness}</p>
           ${outcomes.length > 0 && html`<dl class="predictions">${outcomes.map((outcome) => html`<${Prediction} outcome=${outcome} />`)}</dl>`}
           ${shown && html`<${Specimen} part=${shown} />`}
           <div class="row decisions">

@@ -13,10 +13,11 @@ const TITLES = { better: "The new recipe won", worse: "The starting recipe won",
 
 export function Checked({ machine }) {
   const { verdict, text, recipe, wins, losses, pairs } = machine.campaign.check;
+  const [onward, again] = verdict === "better" ? ["primary", "plain"] : ["plain", "primary"];
   const actions = html`
-    <${Button} look="large plain" busy=${store.pending === "replan"} disabled=${!can()} onClick=${replan}>Keep looking<//>
     <${FinishButton} look="large plain" machine=${machine} />
-    <${AdoptButton} look="large ${verdict === "better" ? "primary" : "plain"}" machine=${machine} settings=${recipe} />
+    <${Button} look="large ${again}" busy=${store.pending === "replan"} disabled=${!can()} onClick=${replan}>Keep looking<//>
+    <${AdoptButton} look="large ${onward}" machine=${machine} settings=${recipe} />
   `;
   const score = { "New recipe": wins, "Starting recipe": losses, Neither: pairs - wins - losses };
   return html`

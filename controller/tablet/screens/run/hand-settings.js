@@ -39,7 +39,7 @@ function EachPart({ machine, actual, onActual }) {
   }
   return html`
     <div class="tiles"><${RoundFiles} files=${useFiles(machine)} /></div>
-    <${RecipeTable} parts=${parts} edit=${edit} marked=${({ planned, value }) => planned !== value} />
+    <${RecipeTable} parts=${parts} edit=${edit} />
   `;
 }
 

@@ -2,7 +2,7 @@
 
 import { path } from "../../core/api.js";
 import { amend, replan } from "../../core/commands.js";
-import { formatQuantity } from "../../core/format.js";
+import { formatSettings } from "../../core/format.js";
 import { can, store } from "../../core/store.js";
 import { Button, Notice } from "../../ui/controls.js";
 import { html } from "../../ui/html.js";
@@ -14,9 +14,8 @@ function Conditions({ campaign: { id, conditions } }) {
     <${ValuesSheet} title="Today's conditions" text="They are recorded with each part, and the advice is for them." fields=${conditions}
       onSave=${(values) => amend(path`campaigns/${id}/conditions`, { values })} onClose=${close} />
   `;
-  const text = conditions.map(({ label, value, unit }) => `${label} ${formatQuantity(value, unit)}`).join(" · ");
   return html`
-    <${Notice} tone="plain" icon="thermometer" lead="Today:" text=${text}>
+    <${Notice} tone="plain" icon="thermometer" lead="Today:" text=${formatSettings(conditions)}>
       <${Opener} aria-label="Change today's conditions" disabled=${!can()} sheet=${sheet}>Change<//>
     <//>
   `;

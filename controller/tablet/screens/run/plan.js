@@ -11,8 +11,8 @@ import { Table } from "../../ui/table.js";
 import { ValuesSheet } from "../../ui/values.js";
 import { RoundFiles, useFiles } from "../files/index.js";
 
-/** One row for each part. `edit` gives a part's last cell; `marked` says which values stand out. */
-export function RecipeTable({ parts, edit, marked }) {
+/** One row for each part. `edit` gives a part's last cell; a value that is not as `planned` stands out. */
+export function RecipeTable({ parts, edit }) {
   return html`
     <${Table} label="Settings of each part" headings=${["Place", "Part", ...parts[0].settings.map(withUnit), html`<span class="unseen">Edit</span>`]}>
       ${parts.map(
@@ -20,7 +20,7 @@ export function RecipeTable({ parts, edit, marked }) {
           <tr key=${part.code}>
             <td>${part.position}</td>
             <th scope="row" class="code">${part.code}</th>
-            ${part.settings.map((setting) => html`<td><span class=${classes("cell", marked(setting) && "changed")}>${formatValue(setting.value)}</span></td>`)}
+            ${part.settings.map((setting) => html`<td><span class=${classes("cell", "planned" in setting && setting.planned !== setting.value && "changed")}>${formatValue(setting.value)}</span></td>`)}
             <td class="last">${edit(part)}</td>
           </tr>
         `,
@@ -43,13 +43,13 @@ export function Plan({ machine }) {
     `;
     return editable && may("operator") && html`<${Opener} icon="pencil" aria-label="Change ${code}" sheet=${sheet} />`;
   }
-  const hint = parts.length ? "Whoever judges the parts should not study these. Amber differs from the part before." : "No parts are planned just now.";
+  const hint = parts.length ? "Whoever judges the parts should not study these." : "No parts are planned just now.";
   return html`
     <${Screen} title="The settings of this round" hint=${hint} tools=${html`<${Button} icon="arrow-left" href="#run">Back<//>`}>
       ${parts.length > 0 &&
       html`
         <div class="tiles"><${RoundFiles} files=${files} /></div>
-        <${RecipeTable} parts=${parts} edit=${edit} marked=${({ changed }) => changed} />
+        <${RecipeTable} parts=${parts} edit=${edit} />
       `}
     <//>
   `;

@@ -31,12 +31,13 @@ export function Thinking({ machine }) {
 }
 
 export function AnswerQueued() {
-  if (store.link === "live") {
+  const heldUp = store.queued.some((entry) => entry.heldUp);
+  if (store.link === "live" && !heldUp) {
     return html`<${Message} icon="check" title="Saving your answer"><${Meter} label="Saving your answer" /><//>`;
   }
   return html`
     <${Message} icon="cloud-upload" tone="warn" title="Your answer is kept on this tablet"
-      text="It will be sent by itself when the link is back. There is no need to answer again." />
+      text="It will be sent by itself as soon as dialin can take it. There is no need to answer again." />
   `;
 }
 

@@ -2,7 +2,7 @@
 
 import { path } from "../../core/api.js";
 import { pause, resume } from "../../core/commands.js";
-import { count, formatList, formatTime, labelled } from "../../core/format.js";
+import { count, formatDay, formatList, labelled } from "../../core/format.js";
 import { can, may, store } from "../../core/store.js";
 import { Badge, Button, Option, Refusal } from "../../ui/controls.js";
 import { useResource } from "../../ui/hooks.js";
@@ -10,7 +10,7 @@ import { html } from "../../ui/html.js";
 import { Panel, Screen } from "../../ui/layout.js";
 
 const STATUS = {
-  running: { tone: "good", icon: "play", text: "Running" },
+  running: { tone: "good", icon: "play", text: "Active" },
   paused: { tone: "plain", icon: "pause", text: "Paused" },
   finished: { tone: "info", icon: "flag", text: "Finished" },
 };
@@ -20,7 +20,7 @@ export function useCampaigns({ id, campaign }) {
   return { ...resource, campaigns: resource.data?.toReversed() ?? [] };
 }
 
-const story = ({ parts, answers, opened }) => `${count(parts, "part")}, ${count(answers, "answer")} · begun ${formatTime(opened)}`;
+const story = ({ parts, answers, opened }) => `${count(parts, "part")} and ${count(answers, "answer")} since ${formatDay(opened)}`;
 
 function Campaign({ campaign }) {
   const { id, name, status, adopted } = campaign;
@@ -34,7 +34,7 @@ function Campaign({ campaign }) {
       <div class="grow"><h2>${name}</h2><p class="soft small">${story(campaign)}</p></div>
       <${Badge} ...${look}>${adopted ? "Recipe adopted" : text}<//>
       <div class="row">
-        <${Button} icon="file-text" aria-label="Report on ${name}" href=${path`campaigns/${id}/report.html`} download />
+        <${Button} icon="file-text" aria-label="Report on ${name}" href=${path`campaigns/${id}/report.html`} download><span class="roomy">Report</span><//>
         ${may("engineer") && html`<${Button} icon="pencil" aria-label="Edit ${name}" href="#setup/edit/${id}">Edit<//>`}
         ${may("operator") && control}
       </div>

@@ -19,7 +19,7 @@ export function JobField({ field, row, owner, strict, onRow }) {
   const input = choices
     ? html`<${SelectField} label=${label} choices=${choices} describe=${(choice) => options?.[choice] ?? choice} value=${entry} onValue=${onEntry} />`
     : html`<${type === "number" ? NumberField : TextField} label=${label} placeholder=${placeholder} maxlength=${field.wide ? 5000 : 80} text=${entry} problem=${problem} onText=${onEntry} />`;
-  return html`<div class=${classes(field.wide && "wide")}>${input}</div>`;
+  return html`<div class=${classes(field.wide && "wide", field.medium && "medium")}>${input}</div>`;
 }
 
 function JobRow({ fields, row, rows, wired, strict, onRow, onRemove }) {

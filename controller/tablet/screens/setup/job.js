@@ -35,10 +35,10 @@ export const SECTIONS = {
       { key: "levels", label: "Values", type: "numbers", needed: true, wide: true, when: (table) => table.levels != null },
       { key: "choices", label: "Names", type: "names", needed: true, wide: true, when: (table) => table.choices != null },
       number("start", "Today", { when: (table) => table.choices == null }),
-      { key: "start", label: "Today", type: "member", when: (table) => table.choices != null },
-      UNIT,
-      number("was", "In earlier parts", { placeholder: "As today", when: (table, row) => row.late && table.choices == null }),
-      { key: "was", label: "In earlier parts", type: "member", when: (table, row) => row.late && table.choices != null },
+      { key: "start", label: "Today", type: "member", medium: true, when: (table) => table.choices != null },
+      { ...UNIT, when: (table) => table.choices == null },
+      number("was", "In earlier parts", { placeholder: "As today", medium: true, when: (table, row) => row.late && table.choices == null }),
+      { key: "was", label: "In earlier parts", type: "member", medium: true, when: (table, row) => row.late && table.choices != null },
       LABEL,
       flag("shared", "One value for a whole round", "Such as the layer height of a plate.", { extra: true }),
       flag("log", "Ratios matter", "10 to 20 is as large a change as 100 to 200.", { extra: true, when: (table) => table.choices == null }),
@@ -86,12 +86,13 @@ export const JUDGING = [
   number("size", "Parts in a question", { needed: true }),
   number("new", "Of which new", { placeholder: "Automatic" }),
   number("plate", "Parts on a plate", { placeholder: "No plate" }),
+  number("columns", "Places in a row", { placeholder: "Automatic" }),
   number("max_move", "Largest move (%)", { placeholder: "Any", scale: 100 }),
   flag("parts_keep", "Parts keep", "They can be judged again later, which saves making new ones."),
   flag("from_memory", "Compare from memory", "If parts do not keep: in place of making one again."),
 ];
 
-export const fieldsOf = (fields, row) => fields.filter(({ when }) => when?.(row.table, row) ?? true);
+export const fieldsOf = (fields, row) => fields.filter(({ when }) => !when || when(row.table, row));
 
 // Names are set apart by commas, or by semicolons if one has a comma in it.
 const joinNames = (names) => names.join(names.some((name) => String(name).includes(",")) ? "; " : ", ");

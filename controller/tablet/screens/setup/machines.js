@@ -18,8 +18,7 @@ export function Machines({ machine, tabs }) {
         const [tone, text] = conditionOf(other);
         return html`
           <a class="card row machine-link" href=${addressOf(other)}>
-            <div class="grow"><h2>${other.name}</h2><p class="soft">${other.campaign.name}</p></div>
-            ${other.id === machine?.id && html`<${Badge} tone="info">On show<//>`}
+            <div class="grow"><h2>${other.name}</h2><p class="soft">${other.campaign.name}${other.id === machine?.id && " · on show"}</p></div>
             <${Badge} tone=${tone}>${text}<//>
             <${Icon} name="chevron-right" />
           </a>
