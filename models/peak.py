@@ -44,6 +44,12 @@ def with_reference(x: Floats) -> Floats:
 
 
 @inner
+def _summit(z: float, spread: float, tail: float) -> float:
+    """With heavy tails, since a setting whose best value is beyond a bound is common."""
+    return 0.5 + spread * z * (1 + tail * z * z)
+
+
+@inner
 def _mean(values: Floats) -> float:
     total = 0.0
     for j in range(REFERENCE):
@@ -60,7 +66,7 @@ def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch:
     for j in range(n):
         bowl[j] = first[j] = second[j] = third[j] = 0.0
     for d in range(settings):
-        summit, width = 0.5 + prior.spread * shape[d], prior.widths[d] * math.exp(k[0] * shape[settings + d])
+        summit, width = _summit(shape[d], prior.spread, k[9]), prior.widths[d] * math.exp(k[0] * shape[settings + d])
         a, b, c = shape[2 * settings + d], shape[3 * settings + d], shape[4 * settings + d]
         column = columns[d]
         for j in range(n):
@@ -106,4 +112,5 @@ class Peaks:
     @property
     def summits(self) -> Floats:
         """(draws, settings), which may be outside the bounds."""
-        return 0.5 + self.prior.spread * self.shapes[:, : len(self.prior.widths)]
+        z = self.shapes[:, : len(self.prior.widths)]
+        return 0.5 + self.prior.spread * z * (1 + self.prior.k[9] * z * z)

@@ -85,13 +85,13 @@ class Prior:
         if self.summit and (reach := np.count_nonzero(ordered) / settings):
             departure = 0.08 + 0.92 * _logistic(T("b", -0.3) + T("bs", 1.2) * dome)
             peaked = reach * (1 - departure**2)
-            k = np.array([T("wsd", 0.3), T("g0", 0.5), T("gs", 1.0), T("sharp", 0.7), T("flat", 1.5), T("flats", 1.4), T("gentle", 0.1), T("amp", 0.2), T("g2", 0.3)])
+            k = np.array([T("wsd", 0.3), T("g0", 0.5), T("gs", 1.0), T("sharp", 0.7), T("flat", 1.5), T("flats", 1.4), T("gentle", 0.1), T("amp", 0.2), T("g2", 0.3), T("tail", 0.25)])
             peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance ** T("wp", 0.8), self.summit, k)
             wander, depth = size * math.sqrt(1 - peaked), 0.0
             shares = relevance * np.where(ordered, departure, 1)
         process: Process = Kernel(
             self.categorical,
-            rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.3) * math.sqrt(settings))),
+            rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.24) * math.sqrt(settings))),
             shares=shares / shares.sum(),
             local=(wander * T("loc", 1.0) * math.exp(T("locs", 0.3) * local)) ** 2,
             level=max(size, 1) ** 2,
