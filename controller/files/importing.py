@@ -47,7 +47,7 @@ def plan(
     begin(MATCHING)
     row_of: Mapping[str, int] = {}
     if own := next(filter(own_exports.is_export, sheets), None):
-        reader = own_exports.SheetReader(own, options.decimal, findings)
+        reader = own_exports.SheetReader(own, campaign.definition, options.decimal, findings)
         export, row_of = reader.read(), reader.row_of
     if export:
         found = _in_export(campaign, export, row_of, options, findings)

@@ -46,6 +46,7 @@ def match_columns(
                 findings.error(None, table.no_column(title), "columns", name)
             else:
                 places[name] = place
+    incidental = {target.name for target in targets if target.kind == "other" and target.form != "flag"}
     settled = {*options.columns, *options.values}
     for fit in (Fit.FULLY, Fit.PARTLY):
         claims = {
@@ -65,7 +66,7 @@ def match_columns(
             if exact or (len(candidates) == 1 and claimed.count(candidates[0]) == 1):
                 places[name] = (exact or candidates)[0]
                 settled.add(name)
-            elif len(candidates) > 1:
+            elif len(candidates) > 1 and name not in incidental:
                 titles = listed([quoted(table.titles[place]) for place in candidates])
                 findings.error(None, f"More than one column could be {name}: {titles}.", "columns", name)
                 settled.add(name)

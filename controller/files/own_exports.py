@@ -1,12 +1,13 @@
 """Reads our own exports, also after a spreadsheet has opened and saved them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from pydantic import ValidationError
 
+from dialin.controller.campaigns.definition import Definition
 from dialin.controller.campaigns.records import Note, PastAnswer, PastRun
 from dialin.controller.errors import Invalid
 from dialin.controller.files import cells
@@ -16,10 +17,13 @@ from dialin.controller.files.findings import Findings, first_fault
 from dialin.controller.files.schemas import DecimalMark
 from dialin.controller.files.sheets import Sheet, check_extent
 from dialin.controller.files.spreadsheet import EXPORT_MARK, unguarded
+from dialin.controller.files.table import ROWS_ABOVE_TITLES, rows_below
 from dialin.models.settings import Value
 
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?(\s*\{\s*".*)', re.DOTALL)
-_VALUE_TITLE = re.compile(r"(setting|outcome|condition|planned): (?:(.+) \[([^[]*)\]|(.+))", re.DOTALL)
+_VALUE_TITLE = re.compile(
+    r"(setting|outcome|condition|planned): (?:(.+) \[([^[]*)\]\s*|(.+))", re.DOTALL | re.IGNORECASE | re.ASCII
+)
 _GROUPS = {"setting": "actual", "outcome": "numbers", "condition": "conditions", "planned": "planned"}
 
 
@@ -34,24 +38,49 @@ def from_json(content: bytes) -> Export | None:
         raise Invalid(f"This JSON is not an export from dialin, or is damaged: {first_fault(error)}.") from error
 
 
+def _top(sheet: Sheet) -> int | None:
+    rows = enumerate(sheet.rows[:ROWS_ABOVE_TITLES])
+    return next((place for place, row in rows if EXPORT_MARK in map(cells.folded, row)), None)
+
+
 def is_export(sheet: Sheet) -> bool:
-    return any(EXPORT_MARK in row for row in sheet.rows[:2])
+    return _top(sheet) is not None
 
 
 def _text(cell: Cell) -> str:
     return unguarded(cell) if isinstance(cell, str) else cells.shown(cell)
 
 
+def _kind(row: dict[str, Cell]) -> str:
+    return cells.folded(row.get(EXPORT_MARK, ""))
+
+
+class _Column(NamedTuple):
+    group: str  # a field of a past run
+    name: str
+    unit: str | None
+
+
+def _column(title: str, names: Sequence[str]) -> _Column | None:
+    if not (match := _VALUE_TITLE.fullmatch(title)):
+        return None
+    name = match[2] or match[4]
+    if name not in names:
+        name = next((known for known in names if cells.folded(known) == cells.folded(name)), name)
+    return _Column(_GROUPS[match[1].lower()], name, match[3])
+
+
 class SheetReader:
-    def __init__(self, sheet: Sheet, decimal: DecimalMark | None, findings: Findings) -> None:
+    def __init__(self, sheet: Sheet, job: Definition, decimal: DecimalMark | None, findings: Findings) -> None:
         self._findings = findings
-        top = next(place for place, row in enumerate(sheet.rows) if EXPORT_MARK in row)
-        titles = [_text(cell) for cell in sheet.rows[top]]
+        top = _top(sheet) or 0
+        titles = [text if ": " in (text := _text(cell)) else cells.folded(cell) for cell in sheet.rows[top]]
         self._records = [
-            (number, {title: cell for title, cell in zip(titles, row, strict=False) if cell != ""})
-            for number, row in enumerate(sheet.rows[top + 1 :], top + 2)
+            (row.number, {title: cell for title, cell in zip(titles, row.cells, strict=False) if cell != ""})
+            for row in rows_below(sheet, top, findings)
         ]
-        self._columns = {title: match for title in titles if (match := _VALUE_TITLE.fullmatch(title))}
+        names = [*job.settings, *job.outcomes, *job.conditions]
+        self._columns = {title: column for title in titles if (column := _column(title, names))}
         values = {row[title] for _, row in self._records for title in self._columns if title in row}
         self._numerals = {cell: cells.numeral(cell) for cell in values}
         as_we_wrote_it: DecimalMark | None = "." if sheet.separator == "," else None
@@ -60,23 +89,18 @@ class SheetReader:
         self.row_of: dict[str, int] = {}  # by key
 
     def read(self) -> Export:
-        units = {match[2]: match[3] for match in self._columns.values() if match[3]}
+        units = {column.name: column.unit for column in self._columns.values() if column.unit}
         history = Export(dialin_export=1, units=units, runs=[], answers=[], notes=[])
-        for number, row in self._parts_first():
+        for number, row in sorted(self._records, key=lambda record: _kind(record[1]) != "part"):  # it may be sorted
             try:
                 self._add(history, number, row)
             except ValueError as error:
                 self._findings.error(number, f"{first_fault(error)}.", getattr(error, "option", None))
         return history
 
-    def _parts_first(self) -> Iterator[tuple[int, dict[str, Cell]]]:
-        """Someone may have sorted the sheet."""
-        filled = (record for record in self._records if any(map(cells.shown, record[1].values())))
-        return iter(sorted(filled, key=lambda record: record[1].get(EXPORT_MARK) != "part"))
-
     def _add(self, history: Export, number: int, row: dict[str, Cell]) -> None:
         fields: dict[str, Any] = {title: _text(cell) for title, cell in row.items() if title not in self._columns}
-        match fields.get(EXPORT_MARK):
+        match _kind(row):
             case "part":
                 run = PastRun(**_only(fields, ["key", "code", "time", "status", "void", "passed"]), **self._values(row))
                 if self._runs.setdefault(run.code, run) is not run:
@@ -94,10 +118,10 @@ class SheetReader:
 
     def _values(self, row: dict[str, Cell]) -> dict[str, Any]:
         groups: dict[str, dict[str, Value]] = {}
-        for title, match in self._columns.items():
-            if title in row:
+        for title, column in self._columns.items():
+            if title in row and not (column.group == "numbers" and cells.is_gap(row[title])):
                 try:
-                    groups.setdefault(_GROUPS[match[1]], {})[match[2] or match[4]] = self._value(row[title])
+                    groups.setdefault(column.group, {})[column.name] = self._value(row[title])
                 except ValueError as error:
                     error.args = (f"{title}: {cells.quoted(row[title])} {error}",)
                     raise

@@ -13,7 +13,7 @@ from dialin.controller.files.schemas import ImportOptions
 from dialin.controller.files.sheets import Sheet
 from dialin.controller.files.targets import Fit, Target, split_unit
 
-_ROWS_ABOVE_TITLES = 30
+ROWS_ABOVE_TITLES = 30
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt)\W*")
 _STATISTIC = re.compile(r"(?:average|avg|mean|mittelwert|median|std ?dev)\W*")  # above the end, it may be a grade
 
@@ -53,7 +53,7 @@ def find_table(sheets: Sequence[Sheet], targets: Sequence[Target], options: Impo
     likeness = {
         (sheet_place, row_place): _likeness_to_titles(row, targets, named)
         for sheet_place, sheet in enumerate(sheets)
-        for row_place, row in enumerate(sheet.rows[:_ROWS_ABOVE_TITLES])
+        for row_place, row in enumerate(sheet.rows[:ROWS_ABOVE_TITLES])
         if not _is_empty(row)
     }
     if not likeness:
@@ -67,7 +67,7 @@ def find_table(sheets: Sequence[Sheet], targets: Sequence[Target], options: Impo
 
 
 def _is_empty(cells: Sequence[Cell]) -> bool:
-    return not any(not isinstance(cell, str) or cell.strip(" \t\xa0`") for cell in cells)
+    return not any(not isinstance(cell, str) or cell.strip(" \t\xa0`-–") for cell in cells)
 
 
 def _likeness_to_titles(cells: Sequence[Cell], targets: Sequence[Target], named: set[str]) -> tuple[int, int]:
@@ -90,6 +90,16 @@ def _table(sheet: Sheet, top: int, findings: Findings) -> Table:
         title = " ".join(shown(cell).split()) or f"column {place}"
         seen[title] += 1
         titles.append(title if seen[title] == 1 else f"{title} #{seen[title]}")
+    rows = rows_below(sheet, top, findings)
+    units = [split_unit(title)[1] for title in titles]
+    if below := _units_below_titles(rows):
+        findings.notices.append(f"Row {rows.pop(0).number} is read as units.")
+        units = [unit or below[place] for place, unit in enumerate(units)]
+    return Table(sheet, titles, units, rows)
+
+
+def rows_below(sheet: Sheet, top: int, findings: Findings) -> list[Row]:
+    """Below the titles, less empty rows, repeated titles and totals."""
     rows, summaries = [], []
     for number, cells in enumerate(sheet.rows[top + 1 :], top + 2):
         if _is_empty(cells) or cells == sheet.rows[top]:
@@ -97,16 +107,12 @@ def _table(sheet: Sheet, top: int, findings: Findings) -> Table:
         if _TOTAL.fullmatch(_first_word(cells)):
             summaries.append(number)
         else:
-            rows.append(Row(number, cells + [""] * (len(titles) - len(cells))))
+            rows.append(Row(number, cells + [""] * (len(sheet.rows[top]) - len(cells))))
     while rows and _STATISTIC.fullmatch(_first_word(rows[-1].cells)):
         summaries.append(rows.pop().number)
     if summaries:
         findings.notices.append(f"Left out as totals or averages: row {listed(sorted(summaries))}.")
-    units = [split_unit(title)[1] for title in titles]
-    if below := _units_below_titles(rows):
-        findings.notices.append(f"Row {rows.pop(0).number} is read as units.")
-        units = [unit or below[place] for place, unit in enumerate(units)]
-    return Table(sheet, titles, units, rows)
+    return rows
 
 
 def _first_word(cells: Sequence[Cell]) -> str:

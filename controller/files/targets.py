@@ -20,7 +20,7 @@ _LONGEST_TITLE = 200
 
 class Fit(IntEnum):
     NONE = 0
-    PARTLY = 1  # "Laser power" for power
+    PARTLY = 1  # "Laser power" for power, or "Remarks" for note
     FULLY = 2
 
 
@@ -37,7 +37,7 @@ class Target:
 
     @cached_property
     def _spellings(self) -> list[tuple[str, ...]]:
-        return [_words(name) for name in (self.name, self.label, *self.aliases)]
+        return [_words(name) for name in (self.name, self.label)]
 
     def fit(self, title: str) -> Fit:
         words = _words(split_unit(title)[0])
@@ -45,7 +45,10 @@ class Target:
             return Fit.FULLY if title == self.name else Fit.NONE
         if any("".join(spelling) in ("".join(words), "".join(_words(title))) for spelling in self._spellings):
             return Fit.FULLY
-        within = self.kind != "other" and any(spelling and set(spelling) <= set(words) for spelling in self._spellings)
+        if self.kind == "other":
+            within = words in map(_words, self.aliases)
+        else:
+            within = any(spelling and set(spelling) <= set(words) for spelling in self._spellings)
         return Fit.PARTLY if within else Fit.NONE
 
 

@@ -185,6 +185,13 @@ def test_an_export_that_a_spreadsheet_sorted_and_saved(judged):
         assert state(copy) == state(judged)
 
 
+def test_an_export_with_a_heading_added_keeps_its_answers(judged):
+    titles, rows = exports.as_csv(judged).decode("utf-8-sig").split("\n", 1)
+    copy = opened()
+    assert load(copy, f"Trials,March\n\n\n{titles.upper()}\n{rows}Total,2\n").errors == []
+    assert state(copy) == state(judged)
+
+
 def test_a_number_typed_into_an_export_reaches_its_part(judged):
     content = exports.as_csv(judged).replace(b",N2,,", b",N2,99.7,")
     assert load(judged, content).updated == 1

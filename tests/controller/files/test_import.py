@@ -45,6 +45,8 @@ SAVED_AS = {
     "other units": "Power (kW),speed_mm_min,gas,density\n0.2,72030,N2,99.52\n0.25,48000,Ar,98.1\n",
     "ansi": "power,speed (µm/s),gas,density\n200,1200500,N2,99.52\n250,800000,Ar,98.1\n".encode("cp1252"),
     "look-alike title": "Density method,power,speed,gas,Rel. density\nCT,200,1200.5,N2,99.52\nCT,250,800,Ar,98.1\n",
+    "two columns of notes": CLEAN.replace("density", "density,Notes,Remarks"),
+    "a rule below the titles": CLEAN.replace("density", "density\n-,-,---,-"),
     "workbook": workbook(runs=ROWS),
     "workbook with notes first": workbook(notes=[["Read me", "please"]], runs=[[], *(["", *row] for row in ROWS)]),
     "numbers as text": workbook(runs=[[str(cell).replace(".", ",") for cell in row] for row in ROWS]),
