@@ -32,7 +32,7 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from guessing import GuessingWorker, quick_printer
+from guessing import GuessingWorker, plain_simulator, quick_printer
 from pairing import NETWORK, trusting
 
 from dialin.controller import logs
@@ -41,7 +41,6 @@ from dialin.controller.api import guard
 from dialin.controller.api.server import serving
 from dialin.controller.commands.lifetime import forever, run_until_ended
 from dialin.controller.profiles.loading import load, shipped
-from dialin.controller.simulation.machine import simulating
 from dialin.drivers.simulators.base import Fault
 
 ANSWERS_IN_A_CAMPAIGN = 50
@@ -173,7 +172,7 @@ async def main(args, folder):
     async with AsyncExitStack() as stack:
         simulators, profiles = [], []
         for number in range(args.machines):
-            machine = simulating(printer, number, 3 if args.pace else math.inf, free_port=True)
+            machine = plain_simulator(printer, 3 if args.pace else math.inf)
             simulator, keys = await stack.enter_async_context(machine)
             simulators.append(simulator)
             profiles.append(replace(printer.with_machine(keys), id=f"printer-{number}"))

@@ -1,4 +1,4 @@
-"""Build a folder that installs dialin with no network. Run it on the same system and Python version as the shop's PC."""
+"""Build a folder that installs dialin with no network. Run it on a system and a Python like the shop PC's."""
 
 import argparse
 import hashlib

@@ -16,12 +16,11 @@ from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import httpx
-from guessing import Guesser, quick_printer, recipe_key
+from guessing import Guesser, plain_simulator, quick_printer, recipe_key
 from serving import PATIENCE_S, journal
 
 from dialin.controller import logs
 from dialin.controller.api.server import serving
-from dialin.controller.simulation.machine import simulating
 from dialin.controller.storage.journal import Journal
 from dialin.drivers.modbus.driver import ModbusDriver
 
@@ -201,7 +200,7 @@ def client(address):
 
 @asynccontextmanager
 async def shop_in(folder):
-    async with simulating(quick_printer(folder), 0, speed=100, free_port=True) as (simulator, keys):
+    async with plain_simulator(quick_printer(folder), speed=100) as (simulator, keys):
         yield Shop(folder, simulator, keys["port"])
 
 

@@ -1,13 +1,16 @@
-"""A stand-in for the engine's workers, for tests and long runs that are about everything but the numerics."""
+"""Stand-ins for the engine's workers and for drawn parts, for tests and long runs about everything else."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 
 import numpy as np
 
 from dialin.controller.campaigns.wants import Proposed
 from dialin.controller.inference import jobs, pool
 from dialin.controller.profiles.loading import load, shipped
+from dialin.controller.simulation.machine import simulating
+from dialin.drivers.simulators.base import SimulatedPart
 
 
 def recipe_key(recipe):
@@ -25,14 +28,14 @@ def _propose(taken, evidence, chains, want):
             new.append(recipe)
             taken.add(recipe_key(recipe))
     question = "choice" if rules.question == "auto" else rules.question
-    return Proposed(question, [] if rules.plate else earlier, new, False), b"chains"
+    return Proposed(question, [] if rules.plate else earlier, new, False), b""
 
 
 def _guess(taken, job, *arguments):
     if job is jobs.propose:
         return _propose(taken, *arguments)
     if job is jobs.outlook:
-        return jobs.Outlook(1.0, False), b"chains"
+        return jobs.Outlook(1.0, False), b""
     return None if job is pool.warm_up else job(*arguments)
 
 
@@ -63,3 +66,11 @@ def quick_printer(folder, timeout_s=3):
     path = folder / "printer.toml"
     path.write_text(re.sub(r"(?m)^timeout_s = .*\n", quick, shipped()["lpbf"].read_text("utf-8")), "utf-8")
     return load(path)
+
+
+@asynccontextmanager
+async def plain_simulator(profile, speed):
+    """Gives the simulated machine and its keys. Its parts are all alike, since drawing them costs more than the rest."""
+    async with simulating(profile, 0, speed, free_port=True) as (simulator, keys):
+        simulator.process.make = lambda recipe, rng: SimulatedPart((0.0,), measurements={"build_time": 60.0})
+        yield simulator, keys

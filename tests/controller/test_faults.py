@@ -43,7 +43,7 @@ def locked(data, monkeypatch):
 
 @contextmanager
 def disk_full(data, monkeypatch):
-    """SQLite's own error for it. benchmarks/full_disk.sh fills a real file system."""
+    """SQLite's own error for it. benchmarks/full_disk.py fills a real file system."""
     error = sqlite3.OperationalError("database or disk is full")
     error.sqlite_errorcode = sqlite3.SQLITE_FULL
 

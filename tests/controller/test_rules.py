@@ -15,7 +15,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import httpx
-from guessing import Guesser, quick_printer, recipe_key
+from guessing import Guesser, plain_simulator, quick_printer, recipe_key
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -27,7 +27,6 @@ from dialin.controller.api import campaigns, guard, machines
 from dialin.controller.api.app import assemble
 from dialin.controller.service import planning
 from dialin.controller.service.service import running
-from dialin.controller.simulation.machine import simulating
 from dialin.controller.storage import database
 from dialin.drivers.simulators.base import Fault
 
@@ -49,7 +48,7 @@ class Bench:
 
     async def open(self):
         profile = quick_printer(self.folder, timeout_s=1)
-        self.simulator, keys = await self.world.enter_async_context(simulating(profile, 0, 150, free_port=True))
+        self.simulator, keys = await self.world.enter_async_context(plain_simulator(profile, 150))
         self.profile = profile.with_machine(keys)
         self._write, self.simulator._write = self.simulator._write, self._judge_write
         self._press_start, self.simulator.press_start = self.simulator.press_start, self._judge_start
