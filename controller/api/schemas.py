@@ -17,6 +17,7 @@ from pydantic import (
     WrapValidator,
 )
 
+from dialin.controller.campaigns.campaign import Status
 from dialin.controller.campaigns.definition import MAX_PARTS, MAX_PLATE, Job, Name, QuestionKind
 from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.records import Note, Purpose, Verdict
@@ -312,13 +313,23 @@ class CampaignSummary(BaseModel):
     answers: int
     parts: int = Field(description="Parts that were run, whatever came of them.")
     last_answer: str | None = Field(description="The id to undo.")
-    status: Literal["running", "paused", "finished"] = "running"
+    status: Status = "running"
     revision: int = Field(default=0, description="Grows whenever the history or the advice may have changed.")
     opened: str = ""
     conditions: list[SettingValue] = Field(default=[], description="Today's. With no `low`, it takes any text.")
     advice: str | None = Field(default=None, description="Set once more parts seem unlikely to help.")
     check: CheckResult | None = None
     adopted: list[SettingValue] | None = None
+
+
+class ListedCampaign(BaseModel):
+    id: str
+    name: str
+    status: Status
+    opened: str
+    answers: int
+    parts: int
+    adopted: bool
 
 
 class ImportSummary(BaseModel):

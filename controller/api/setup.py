@@ -1,5 +1,6 @@
 """Creating campaigns and hand-set machines, and changing what a campaign tunes."""
 
+from dataclasses import asdict
 from functools import partial
 
 from fastapi import APIRouter
@@ -37,9 +38,10 @@ async def add_machine(service: TheService, actor: Actor, request: schemas.NewMac
 
 
 @router.get("/machines/{machine}/campaigns", openapi_extra=VIEWER)
-async def list_campaigns(station: TheStation) -> list[schemas.CampaignSummary]:
+async def list_campaigns(station: TheStation) -> list[schemas.ListedCampaign]:
     """Oldest first."""
-    return [views.summary(campaign) for campaign in station.ledger.book.campaigns.values()]
+    labels = station.ledger.book.campaigns.labels
+    return [schemas.ListedCampaign(**asdict(label), parts=label.runs) for label in labels]
 
 
 @router.post("/machines/{machine}/campaigns", openapi_extra=ENGINEER)

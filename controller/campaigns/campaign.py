@@ -11,6 +11,9 @@ from dialin.controller.campaigns.lifecycle import RUN, Move, PartState, Question
 from dialin.controller.campaigns.things import Answer, Batch, Check, Part, Question, Round
 from dialin.models import Recipe
 
+MAX_ANSWERS = 5000
+MAX_RUNS = 50_000
+
 Status = Literal["running", "paused", "finished"]
 
 
@@ -27,8 +30,8 @@ def now() -> str:
 
 
 class Campaign:
-    def __init__(self, id: str, definition: Definition) -> None:
-        self.id = id
+    def __init__(self, id: str, definition: Definition, opened: str = "") -> None:
+        self.id, self.opened = id, opened
         self.definition = definition
         self.settings_version = 1
         self.status: Status = "running"

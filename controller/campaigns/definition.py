@@ -174,7 +174,8 @@ class CampaignTable(Table):
 
     def map_columns(self, count: int, row: int) -> int:
         """Of a round of `count` parts, on a machine that makes `row` in one go."""
-        usual = math.ceil(math.sqrt(1.5 * count)) if self.plate else row if row > 1 else count
+        widths = range(math.ceil(math.sqrt(count)), math.ceil(math.sqrt(2 * count)) + 1)
+        usual = min(widths, key=lambda width: -count % width) if self.plate else row if row > 1 else count
         return self.columns or min(usual, count)
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from dialin.controller.campaigns import answers as rules
 from dialin.controller.campaigns import records, rounds, typed
-from dialin.controller.campaigns.campaign import Campaign
+from dialin.controller.campaigns.campaign import MAX_ANSWERS, MAX_RUNS, Campaign
 from dialin.controller.campaigns.definition import Job
 from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.records import PastAnswer, PastRun
@@ -56,6 +56,8 @@ def add(
     notes = [note for note in notes if note not in written]
     if not (runs or answers or notes):
         return []
+    if campaign.runs + len(runs) > MAX_RUNS or len(campaign.answers) + len(answers) > MAX_ANSWERS:
+        raise Invalid(f"A campaign may hold at most {MAX_RUNS} parts and {MAX_ANSWERS} answers.")
     if len({run.key for run in runs}) < len(runs) or len({answer.key for answer in answers}) < len(answers):
         raise Invalid("Two parts or two answers have the same id.")
     for run in runs:

@@ -6,12 +6,13 @@ from dialin.controller.campaigns import records
 from dialin.controller.campaigns.campaign import Campaign
 from dialin.controller.campaigns.definition import Definition
 from dialin.controller.campaigns.lifecycle import Move
+from dialin.controller.campaigns.shelf import Shelf
 from dialin.models import Recipe
 
 
 class Logbook:
     def __init__(self, entries: Iterable[records.Entry] = ()) -> None:
-        self.campaigns: dict[str, Campaign] = {}
+        self.campaigns = Shelf()
         self.name: str | None = None  # of a machine that has no profile
         self.profiles: dict[str, Definition] = {}  # as the file last read, for each campaign; the newest is last
         self.production: Recipe = {}
@@ -30,13 +31,13 @@ class Logbook:
         return self.campaigns[self._current]
 
     def named(self, name: str) -> Campaign | None:
-        return next((campaign for campaign in self.campaigns.values() if campaign.name == name), None)
+        return self.campaigns.named(name)
 
     def apply(self, entry: records.Entry) -> None:
         match record := entry.record:
             case records.Defined():
                 if entry.campaign not in self.campaigns:
-                    self.campaigns[entry.campaign] = Campaign(entry.campaign, record.definition)
+                    self.campaigns.add(Campaign(entry.campaign, record.definition, entry.time))
                     self._hand_over(entry.campaign)
                 if entry.campaign == self._current and self.adopting and not record.definition.allows(self.adopting):
                     self.adopting = None

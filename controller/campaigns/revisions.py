@@ -73,7 +73,7 @@ def _validated(tables: dict[str, Any]) -> Definition:
 def _check_teachers(book: Logbook, job: Job) -> None:
     for name in job.campaign.learn_from:
         if (teacher := book.named(name)) is None:
-            known = ", ".join(repr(campaign.name) for campaign in book.campaigns.values()) or "none"
+            known = ", ".join(repr(label.name) for label in book.campaigns.labels) or "none"
             raise Invalid(f"learn_from: this machine has no campaign {name!r}; it has {known}.")
         common = teacher.definition.settings.keys() & job.settings.keys()
         if not common:

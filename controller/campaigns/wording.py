@@ -68,7 +68,8 @@ def check(score: Score, pairs: int) -> str:
         "worse": "The starting recipe did better.",
         "unclear": "That shows no clear gain on the starting recipe.",
     }
-    bad = f" {pairs - score.sound} of its {pairs} parts were not acceptable." if score.sound < pairs else ""
+    unsound = pairs - score.sound
+    bad = f" Of its parts, {unsound} {'was' if unsound == 1 else 'were'} not acceptable." if unsound > 0 else ""
     tally = f"In {pairs} blind pair{'s' * (pairs > 1)}, the new recipe won {score.wins} and lost {score.losses}."
     return f"{tally}{bad} {ending[score.verdict]}"
 

@@ -76,8 +76,9 @@ class Adviser:
 
     def _evidence(self) -> Evidence:
         campaign = self._campaign
-        teachers = filter(None, map(self._book.named, campaign.definition.campaign.learn_from))
-        state = campaign.revision, [teacher.revision for teacher in teachers], campaign.conditions_at(now())
+        names = campaign.definition.campaign.learn_from
+        teachers = [label.entries for label in self._book.campaigns.labels if label.name in names] if names else []
+        state = campaign.revision, teachers, campaign.conditions_at(now())
         if self._gathered is None or self._gathered[0] != state:
             self._gathered = state, gather(campaign, self._book)
         return self._gathered[1]

@@ -186,7 +186,7 @@ def recommend(evidence: Evidence, chains: bytes | None) -> Recommended:
     fit, made = _fit(evidence, chains), _made(evidence)
     optimiser, recipes = fit.optimiser, fit.favourites
     distances = _distances(job.space, job.space.encode(recipes), job.space.encode(list(made.values())))
-    bands = {name: optimiser.predict(recipes, outcome=name) for name in evidence.numbers}
+    bands = {name: optimiser.predict(recipes, outcome=name) for name in evidence.numbers if name in job.outcomes}
     acceptable, strengths = optimiser.chance_acceptable(recipes), optimiser.predict(recipes).mean
     picks = [
         Pick(

@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 
 from dialin.controller.campaigns import checking, records, rounds, wants
-from dialin.controller.campaigns.campaign import Campaign
+from dialin.controller.campaigns.campaign import MAX_ANSWERS, MAX_RUNS, Campaign
 from dialin.controller.errors import DialinError, Refused, Stale
-from dialin.controller.service import making
+from dialin.controller.service import desk, making
 from dialin.controller.service.station import Station
 
 RETRY_S = 5.0
@@ -40,7 +40,11 @@ async def _catch_up(station: Station) -> None:
         await ledger.decide(campaign, records.SERVICE, lambda: rounds.close(campaign, station.can.measurements))
     await ledger.decide(campaign, records.SERVICE, lambda: _advance_check(campaign))
     if _is_idle(campaign) and not campaign.check:
-        await _plan(station, campaign)
+        if len(campaign.answers) < MAX_ANSWERS and campaign.runs < MAX_RUNS:
+            await _plan(station, campaign)
+        else:
+            await desk.pause(station, campaign, records.SERVICE)
+            station.tell("This campaign is full. Begin another that learns from it.")
     # After any trouble, a person must press start once more.
     round = station.campaign.round
     if station.profile.unattended and not station.notice and round and "start" in station.situation.actions:

@@ -1,7 +1,7 @@
 """Several machines, one journal and one engine."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
@@ -44,8 +44,9 @@ class Service:
         raise NotFound("There is no such campaign.")
 
     def part(self, part: str) -> tuple[Station, Campaign, Part]:
-        for station, campaign in self._campaigns():
-            if part in campaign.parts and not campaign.is_dropped(campaign.parts[part]):
+        for station in self.stations.values():
+            campaign = station.ledger.book.campaigns.with_part(part)
+            if campaign and not campaign.is_dropped(campaign.parts[part]):
                 return station, campaign, campaign.parts[part]
         raise NotFound("There is no such part. If it was only planned, the plan has changed.")
 
@@ -109,12 +110,6 @@ class Service:
             for station, result in zip(stations, results, strict=False):
                 if isinstance(result, Exception):
                     station.log.error("closing failed", exc_info=result)
-
-    def _campaigns(self) -> Iterator[tuple[Station, Campaign]]:
-        """Those that have a machine come first."""
-        yield from ((station, station.campaign) for station in self.stations.values())
-        for station in self.stations.values():
-            yield from ((station, campaign) for campaign in station.ledger.book.campaigns.values())
 
     def _ledger(self, machine: str) -> tuple[Ledger, Changes]:
         changes = Changes()

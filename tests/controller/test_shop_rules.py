@@ -1,5 +1,6 @@
 """Corrections, revisions, imports and the blind check, with no I/O."""
 
+import weakref
 from itertools import pairwise, permutations
 
 import pytest
@@ -9,10 +10,11 @@ from stories import Story, job
 
 from dialin.controller.campaigns import amendments, answers, checking, imports, records, revisions, rounds, wants
 from dialin.controller.campaigns.changeovers import with_few_changeovers
-from dialin.controller.campaigns.definition import Job
+from dialin.controller.campaigns.definition import Definition, Job
 from dialin.controller.campaigns.evidence import gather
 from dialin.controller.campaigns.lifecycle import Move
 from dialin.controller.campaigns.records import PastAnswer, PastRun
+from dialin.controller.campaigns.shelf import AWAKE
 from dialin.controller.errors import Invalid, Refused
 from dialin.controller.inference import jobs
 
@@ -74,7 +76,7 @@ def test_each_part_keeps_the_conditions_of_its_day_and_beans_age():
     story.time = "2027-01-04T09:00:00+00:00"
     story.add(*amendments.set_conditions(story.campaign, {"lot": 12}, story.time))
     story.make_all().say("kept", [1])
-    (tell,) = gather(story.campaign).tells
+    tell = gather(story.campaign).tells[-1]
     by_x = {option["x"]: values for option, values in zip(tell["options"], tell["conditions"], strict=True)}
     assert by_x == {1: {"lot": "A", "age": 7}, 2: {"lot": "12", "age": 10}, 3: {"lot": "12", "age": 10}}
 
@@ -116,6 +118,25 @@ def test_the_move_limit_outlives_bounds_that_leave_the_start_out():
     story.revise(job(tables=rules, start=1, low=4))
     proposed, _ = jobs.propose(gather(story.campaign), None, wants.want(story.campaign))
     assert [4 <= recipe["x"] <= 4.501 for recipe in proposed.new] == [True, True]
+
+
+def test_campaigns_that_are_not_in_use_are_packed_away_and_come_back_the_same():
+    story = Story().make_all()
+    story.say("kept", [1], failed=[2])
+    told, part, held, gone = story.told(), story.ids[1], story.campaign, weakref.ref(story.campaign)
+
+    def open_others(first):
+        for name in map(str, range(first, first + AWAKE)):
+            defined = records.Defined(definition=Definition.of(job(tables={"campaign": {"name": name}}), 0))
+            story.book.apply(records.Entry("now", "m", name, "test", 1, defined))
+
+    open_others(0)
+    assert story.campaign is held
+    del held
+    open_others(AWAKE)
+    label = story.book.campaigns.labels[0]
+    assert (gone(), label.status, label.answers, label.runs) == (None, "paused", 1, 3)
+    assert (story.book.campaigns.with_part(part).id, story.told()) == ("c", told)
 
 
 def test_an_edited_profile_does_not_undo_what_was_changed_on_the_page():
