@@ -21,11 +21,7 @@ def history(station: Station | None, campaign: Campaign, limit: int, offset: int
         wanted = set(found)
         answers = [answer for answer in answers if not wanted.isdisjoint(answer.question.parts)]
     return schemas.History(
-        units={
-            name: table.unit
-            for tables in (job.outcomes, job.conditions, job.settings)
-            for name, table in tables.items()
-        },
+        units=job.units,
         parts=parts(station, campaign, _page(found, limit, offset)),
         answers=[_answer(answer) for answer in _page(answers, limit, offset)],
         total_parts=len(found),

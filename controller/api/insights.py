@@ -24,7 +24,7 @@ def recommendation(
         recipes=[_recipe(campaign, pick, found.objectives > 1, station) for pick in found.picks],
         start=views.settings(job, job.start, None) if job.start else None,
         importance=[schemas.Importance(name=name, label=job.label(name), share=share) for name, share in shares],
-        advice=outlook and schemas.Advice(**vars(outlook), text=wording.advice(outlook.chance_of_gain, outlook.stop)),
+        advice=schemas.Advice(**vars(outlook), text=wording.advice(**vars(outlook))) if outlook else None,
     )
 
 
@@ -66,7 +66,7 @@ def _recipe(campaign: Campaign, pick: jobs.Pick, traded: bool, station: Station 
     part = next((part for part in made if part.teaches and part.status is PartState.MADE), None)
     return schemas.RecommendedRecipe(
         settings=views.settings(job, pick.recipe, job.start),
-        part=part and views.shown(station, part),
+        part=views.shown(station, part) if part else None,
         nearest=views.shown(station, campaign.parts[pick.nearest]) if pick.nearest and not part else None,
         sureness=wording.sureness(
             pick.recipe == job.start, traded, pick.chance_better, pick.chance_acceptable, part is not None

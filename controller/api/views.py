@@ -84,7 +84,8 @@ def detail(station: Station, campaign: Campaign) -> schemas.CampaignDetail:
         outcomes=[outcome(job, name, reported) for name in dict.fromkeys([*job.outcomes, *reported])],
         notes=campaign.notes,
         imports=[
-            schemas.ImportSummary(**vars(batch) | {"parts": len(batch.parts)}) for batch in campaign.imports.values()
+            schemas.ImportSummary.model_validate(vars(batch) | {"parts": len(batch.parts)})
+            for batch in campaign.imports.values()
         ],
     )
 

@@ -224,6 +224,11 @@ class Job(Table):
         """Today's production recipe, if it is known. Bounds that were narrowed later may leave it outside."""
         return {name: table.start for name, table in self.settings.items() if table.start is not None} or None
 
+    @property
+    def units(self) -> dict[str, str]:
+        groups = self.settings, self.outcomes, self.conditions
+        return {name: table.unit for tables in groups for name, table in tables.items()}
+
     def check_start(self) -> None:
         if start := self.start:
             for name, table in self.settings.items():

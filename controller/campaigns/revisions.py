@@ -91,10 +91,10 @@ def _check_meaning(old: Job, new: Job) -> None:
     for name in new.settings.keys() - old.settings.keys():
         if new.settings[name].was is None and new.start is None:
             raise Invalid(f"Say with `was` what {name} was in the parts made so far.")
-    before, after = ({**job.settings, **job.outcomes, **job.conditions} for job in (old, new))
-    for name in before.keys() & after.keys():
-        if before[name].unit and after[name].unit != before[name].unit:
-            raise Invalid(f"In the parts made so far, {name} was in {before[name].unit}. {advice}")
+    units = new.units
+    for name, unit in old.units.items():
+        if unit and units.get(name, unit) != unit:
+            raise Invalid(f"In the parts made so far, {name} was in {unit}. {advice}")
     for name in old.conditions.keys() & new.conditions.keys():
         if (old.conditions[name].span is None) != (new.conditions[name].span is None):
             raise Invalid(f"{name} cannot change between text and a number. {advice}")

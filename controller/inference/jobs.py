@@ -92,7 +92,8 @@ _fits: dict[str, _Fit] = {}
 
 def _fit(evidence: Evidence, chains: bytes | None) -> _Fit:
     """The engineer's views and the next proposal share one fit."""
-    fit = _fits[evidence.stamp] = _fits.pop(evidence.stamp, None) or _Fit(evidence, chains)
+    fit = _fits.pop(evidence.stamp) if evidence.stamp in _fits else _Fit(evidence, chains)
+    _fits[evidence.stamp] = fit
     if len(_fits) > _FITS_KEPT:
         del _fits[next(iter(_fits))]
     return fit

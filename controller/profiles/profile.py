@@ -11,8 +11,7 @@ from dialin.controller.errors import Invalid
 from dialin.controller.files.config import FilesTable
 from dialin.drivers.config import DriverConfig, Limits
 from dialin.drivers.errors import ProfileError
-from dialin.drivers.manual import ManualConfig
-from dialin.drivers.registry import create_driver
+from dialin.drivers.registry import create_driver, parse_config
 
 
 class ProfileFile(Job):
@@ -42,7 +41,7 @@ class Profile:
     @classmethod
     def by_hand(cls, id: str, name: str, job: Job) -> "Profile":
         """For a machine that was added on the page."""
-        return cls(id, name, None, False, job, ManualConfig(driver="manual"))
+        return cls(id, name, None, False, job, parse_config({"driver": "manual"}))
 
     @property
     def limits(self) -> dict[str, Limits]:
