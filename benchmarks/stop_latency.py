@@ -1,6 +1,6 @@
 """How long a stop takes, from just before the HTTP request until the machine has its first byte.
 
-    python benchmarks/stop_latency.py [--stops 20] [--answers 10]
+    python benchmarks/stop_latency.py [laser] [fdm] [--stops 20] [--answers 10]
 
 The service is `dialin run` in a process of its own, with its pool. The simulated machine is in this process, on a
 pseudo-terminal, which has no baud rate: at 115200 baud, add 0.5 ms. For "during a fit", a campaign is first played to
@@ -32,13 +32,17 @@ from serving import Tablet
 
 TARGET_MS = 100
 STOP = re.compile(rb"!|M112|M108")
+SITUATIONS = {  # for each: the command that shows that it has begun, and a speed of the simulator at which it lasts
+    "laser": ("GRBL", {"while cutting": (b"G1X", 1)}),
+    "fdm": ("Marlin", {"in a blocking heat-up": (b"M190 R", 0.01), "while printing": (b"G1 X10 E", 0.2)}),
+}
 
 
 class Bench:
     """A tablet in front of the service, and a tap on the machine's side of the wire."""
 
     def __init__(self, simulator, tablet):
-        self.simulator, self.tablet = simulator, tablet
+        self.simulator, self.tablet, self.phase = simulator, tablet, None
         self.wire, self._stopped_at, self._stopped = bytearray(), 0.0, threading.Event()
         receive = simulator.receive
 
@@ -54,22 +58,27 @@ class Bench:
     def stop(self):
         self._stopped.clear()
         asked_at = time.perf_counter()
-        self.tablet.tap("stop")
+        self.phase = self.tablet.tap("stop")["phase"]
         assert self._stopped.wait(10), "no stop reached the machine"
         return 1000 * (self._stopped_at - asked_at)
 
     def stop_after(self, command):
         """Start the next part, and stop once the machine is at work on `command`."""
         self.wire.clear()
+        give_up_at = time.monotonic() + 60
         while command not in self.wire:
             state = self.tablet.state()
+            assert time.monotonic() < give_up_at, state
             if step := state["step"]:
                 self.tablet.post("steps", step=step["id"], reply="mishap" if step["kind"] == "outcome" else "done")
+            elif state["question"]:
+                self.tablet.play(1)
             elif state["phase"] == "ready" and state["connected"]:
                 self.tablet.post("arm")
                 self.tablet.post("start", round=state["round"]["id"])
             time.sleep(0.02)
         time.sleep(random.uniform(0.02, 0.1))
+        assert self.simulator.running or self.wire.splitlines()[-1].count(command), "it was over before the stop"
         return self.stop()
 
     def stop_in_a_fit(self, turn):
@@ -85,9 +94,9 @@ class Bench:
             else {"verdict": "kept", "parts": ids[:1]}
         )
         tablet.tap("answers", question=question["id"], **said)
-        time.sleep(random.uniform(0.005, 0.03))
+        time.sleep(random.uniform(0.003, 0.01))
         milliseconds = self.stop()
-        return milliseconds if tablet.state()["phase"] == "thinking" else None
+        return milliseconds if self.phase == "thinking" else None
 
 
 @contextmanager
@@ -98,7 +107,7 @@ def bench(name):
     port = asyncio.run_coroutine_threadsafe(simulator.start(free_port=True), loop).result()["port"]
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder, f"{name}.toml")
-        text = shipped()[name].read_text(encoding="utf-8")
+        text = shipped()[name].read_text(encoding="utf-8").replace("layers = 60", "layers = 4")
         profile.write_text(text.replace('"/dev/ttyUSB0"', json.dumps(port)), encoding="utf-8")
         command = [sys.executable, "-m", "dialin.controller", "run", profile, "--port", "0", "--data", f"{folder}/data"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as service:
@@ -112,6 +121,7 @@ def bench(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("machines", nargs="*", default=list(SITUATIONS), metavar="MACHINE")
     parser.add_argument("--stops", type=int, default=20, help="in each situation")
     parser.add_argument("--answers", type=int, default=10)
     args, worst = parser.parse_args(), []
@@ -121,11 +131,8 @@ def main():
         print(f"{situation:32}{len(times):6}{np.median(times):11.1f}{worst[-1]:10.1f}", flush=True)
 
     print(f"{'':32}{'stops':>6}{'median ms':>11}{'worst ms':>10}", flush=True)
-    situations = {
-        "laser": ("GRBL", {"while cutting": (b"G1X", 1)}),
-        "fdm": ("Marlin", {"in a blocking heat-up": (b"M190 R", 0.1), "while printing": (b"G1 X10 E", 3)}),
-    }
-    for name, (firmware, moments) in situations.items():
+    for name in args.machines:
+        firmware, moments = SITUATIONS[name]
         with bench(name) as rig:
             rig.tablet.play(args.answers)
             in_fits = (rig.stop_in_a_fit(turn) for turn in range(args.stops))
@@ -134,7 +141,8 @@ def main():
                 rig.simulator.speed = speed
                 times = []
                 for _ in range(args.stops):
-                    rig.simulator.temperature = {"T": 22, "B": 22}  # a printer must heat up again
+                    if name == "fdm":
+                        rig.simulator.temperature["B"] = 22 if command == b"M190 R" else 75
                     times.append(rig.stop_after(command))
                 report(f"{firmware}, {moment}", times)
     sys.exit(max(worst) > TARGET_MS)

@@ -105,7 +105,8 @@ class GrblLink:
             with self.port.listen() as lines:
                 self.port.send(command + "\n")  # CRLF would earn two `ok`s
                 patience = self._config.timeout_s + dwell_s
-                replies, until = [], after(patience)
+                replies: list[str] = []
+                until = after(patience)
                 while after(0) < until:
                     poll = min(after(POLL_S), until)
                     while (line := await lines.next(poll)) is not None:

@@ -218,10 +218,11 @@ class LinesDriver(Driver[LinesConfig]):
     async def _probe(self) -> str:
         assert self.config.probe
         query, answers = self.config.probe
-        found = await self._query(
-            query, {"its state": lambda line: line if any(a.search(line) for a in answers) else None}
-        )
-        return found["its state"]
+
+        def state(line: str) -> str | None:
+            return line if any(answer.search(line) for answer in answers) else None
+
+        return (await self._query(query, {"its state": state}))["its state"]
 
     async def _command(self, command: Command, refusal: type[MachineFault]) -> None:
         expect = command.expect

@@ -227,6 +227,8 @@ class Marlin(Firmware[MarlinConfig]):
         return []
 
     async def _busy(self, work: Awaitable[None]) -> None:
+        timer: asyncio.TimerHandle
+
         def tick() -> None:
             nonlocal timer
             if self.keepalive_s:

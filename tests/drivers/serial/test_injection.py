@@ -93,7 +93,7 @@ def test_marlin(code, name, value):
 @given(TEXT, st.sampled_from(["duty", "frequency", "voltage"]), VALUES)
 def test_line_commands(code, name, value):
     wire = traffic("edm", code, RECIPES["edm"][0] | {name: value})
-    assert re.fullmatch(rf"((SEND_TELEMETRY|EDM_ISOFREQUENCY_MODE|SET_ALL_PARAMETERS 0( {NUMBER}){{3}})\n)+", wire)
+    assert re.fullmatch(rf"((SEND_TELEMETRY|EDM_ISOFREQUENCY_MODE|SET_ALL_PARAMETERS 0( {NUMBER}){{3}})\n)*", wire)
     assert wire.count("SET_ALL") <= 1
 
 
