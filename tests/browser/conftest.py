@@ -4,7 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 from browser.person import TABLET, Person
 from browser.wifi import Wifi
 from programs import need
-from serving import serve
+from serving import quickly
 
 expect.set_options(timeout=60_000)
 
@@ -37,7 +37,7 @@ def open_tablet(chromium):
 @pytest.fixture
 def printer(chromium, tmp_path):
     """The service on the simulated metal printer, with its first round planned."""
-    with serve(tmp_path, "lpbf") as served:
+    with quickly(tmp_path, "lpbf") as served:
         served.until(phase="ready")
         yield served
 

@@ -6,23 +6,26 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from browser.audit import audit
 from dialin.controller.profiles.loading import shipped
-from serving import serve
+from serving import quickly
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 
 
 @pytest.fixture
 def hand_set(chromium, tmp_path):
-    """Serves the manual profile, with the first value of each key replaced."""
+    """Serves the manual profile, with the first value of each key replaced, or the key added to [campaign]."""
 
     @contextmanager
     def serving(**values):
         text = shipped()["manual"].read_text(encoding="utf-8")
         for key, value in values.items():
-            text = re.sub(rf"(?m)^{key} = .*$", f"{key} = {value!r}", text, count=1)
+            line = f"{key} = {value!r}"
+            text, found = re.subn(rf"(?m)^{key} = .*$", line, text, count=1)
+            text = text if found else text.replace("[campaign]", f"[campaign]\n{line}")
         (tmp_path / "by-hand.toml").write_text(text, encoding="utf-8")
-        with serve(tmp_path / "data", tmp_path / "by-hand.toml") as served:
+        with quickly(tmp_path / "data", tmp_path / "by-hand.toml") as served:
             served.until(phase="ready")
             yield served
 
@@ -48,7 +51,7 @@ def test_a_person_sets_confirms_starts_stops_and_restores(hand_set, open_tablet)
         expect(person.page.get_by_text("The bed is clear.")).to_be_visible()
         assert served.simulator.starts == 0
         person.tap("Yes, go on")
-        person.sees("Start the machine yourself")
+        audit(person, "Start the machine yourself")
         person.tap("Done")
 
         person.sees("Set these by hand")
@@ -84,8 +87,9 @@ def test_taps_become_the_answer(hand_set, open_tablet, kind, taps, send, expecte
         person = open_tablet(served.address)
         codes = person.codes()
         person.pick(*(codes[index] for index in taps))
+        audit(person, "")
         person.tap(send)
-        person.sees("Ready to make")
+        served.until(lambda state: state["campaign"]["answers"])
         assert served.records("answered")[0]["parts"] == [ids[index] for index in expected]
 
 
@@ -95,9 +99,10 @@ def test_typed_numbers_become_the_answer(hand_set, open_tablet):
         person = open_tablet(served.address)
         person.page.get_by_label(f"Number for {first['code']}").fill("99,52")
         expect(person.button("Enter every number")).to_be_disabled()
+        audit(person, "Enter a score")
         person.page.get_by_label(f"Number for {second['code']}").fill("0")
         person.tap("Send")
-        person.sees("Ready to make")
+        served.until(lambda state: state["campaign"]["answers"])
         assert served.records("answered")[0]["values"] == {first["id"]: 99.52, second["id"]: 0}
 
 

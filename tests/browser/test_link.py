@@ -1,11 +1,17 @@
 """A tablet that loses the service, a service that loses the machine, and two tablets at once."""
 
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from browser.audit import audit
+from dialin.controller.profiles.loading import shipped
 from dialin.drivers.simulators.base import Fault
-from serving import serve
+from serving import quickly
 
 AWAY = "This tablet cannot reach dialin"
 KEPT = "Your answer is kept on this tablet"
@@ -23,7 +29,7 @@ def test_an_answer_outlives_a_dropped_link_and_a_reload(printer, wifi, open_tabl
     person.tap("Keep")
     person.sees(KEPT)
     person.page.reload()
-    person.sees(KEPT)
+    audit(person, KEPT)
     assert printer.records("answered") == []
 
     wifi.restore()
@@ -97,16 +103,42 @@ def test_two_tablets_stay_in_step_and_a_stale_one_is_told(printer, wifi, open_ta
 
 
 def test_the_page_follows_a_restarted_service_and_a_silent_machine(chromium, tmp_path, open_tablet):
-    with serve(tmp_path) as served:
+    with quickly(tmp_path) as served:
         served.play(1)
         person = open_tablet(served.address)
         expect(person.lamp).to_have_text("Armed")
     expect(person.notices).to_contain_text(AWAY)
 
-    with serve(tmp_path, port=urlsplit(served.address).port) as served:
+    with quickly(tmp_path, port=urlsplit(served.address).port) as served:
         expect(person.lamp).to_have_text("Disarmed")
         served.call(served.simulator.inject(Fault.STALL))
         expect(person.notices).to_contain_text("dialin cannot reach the machine")
         served.simulator.clear()
         expect(person.lamp).to_have_text("Disarmed")
         expect(person.button("Arm")).to_be_enabled()
+
+
+def test_an_answer_waits_on_the_tablet_while_the_journal_is_locked(printer, open_tablet):
+    printer.question()
+    person = open_tablet(printer.address)
+    person.pick(person.codes()[0])
+    with closing(sqlite3.connect(printer.data / "journal.sqlite")) as other_program:
+        other_program.execute("BEGIN IMMEDIATE")
+        person.tap("Keep")
+        expect(person.notices).to_contain_text("Another program has locked dialin's data. Close that program")
+        audit(person, KEPT)
+    person.sees("Ready to make")
+    expect(person.notices).not_to_contain_text("locked")
+    assert len(printer.records("answered")) == 1
+
+
+def test_a_service_with_damaged_data_says_so(chromium, tmp_path, open_tablet):
+    (tmp_path / "journal.sqlite").write_text("not a database")
+    command = [sys.executable, "-m", "dialin.controller", "run", shipped()["manual"], "--data", tmp_path, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        try:
+            person = open_tablet(next(line for line in service.stderr if "Waiting at" in line).split()[-1].rstrip("."))
+            expect(person.notices).to_contain_text("is damaged")
+            audit(person, "dialin needs attention", has_machine=False)
+        finally:
+            service.terminate()

@@ -1,15 +1,25 @@
 """The whole loop on a tablet, against the real service and simulator."""
 
+import pytest
 from playwright.sync_api import expect
 
-from serving import serve
+from browser.audit import audit
+from serving import quickly, serve
 
 
 def codes_by_id(served):
     return {part["id"]: part["code"] for round in served.records("planned") for part in round["new"]}
 
 
-def test_three_rounds_with_a_reload_and_an_undo(printer, open_tablet):
+@pytest.fixture
+def with_workers(chromium, tmp_path):
+    with serve(tmp_path, "lpbf") as served:
+        served.until(phase="ready")
+        yield served
+
+
+def test_three_rounds_with_a_reload_and_an_undo(with_workers, open_tablet):
+    printer = with_workers
     person = open_tablet(printer.address)
     person.sees("Ready to make")
     expect(person.button("Start")).to_be_disabled()
@@ -62,6 +72,14 @@ def test_three_rounds_with_a_reload_and_an_undo(printer, open_tablet):
     person.tap("Finish", "Finish the campaign")
     person.sees("This campaign is finished")
     assert [record["kind"] for record in printer.records()][-3:] == ["finished", "restored", "disarmed"]
+
+
+def test_judging_is_blind(printer, open_tablet):
+    question = printer.question()
+    person = open_tablet(printer.address)
+    assert person.codes() == [part["code"] for part in question["parts"]]
+    words = person.page.locator("main").inner_text().lower()
+    assert [name for name in printer.profile.job.settings if name in words] == []
 
 
 def test_a_double_tap_counts_once_and_never_lands_on_the_next_button(printer, open_tablet):
@@ -121,7 +139,7 @@ def test_the_special_answers_and_spoilt_parts_reach_the_journal(printer, open_ta
 
 
 def test_stop_works_over_an_open_sheet_and_a_stopped_part_is_asked_about(chromium, tmp_path, open_tablet):
-    with serve(tmp_path, "lpbf", speed=0.001) as slow:
+    with quickly(tmp_path, "lpbf", speed=0.001) as slow:
         slow.until(phase="ready")
         person = open_tablet(slow.address)
         person.tap("Arm")
@@ -133,9 +151,9 @@ def test_stop_works_over_an_open_sheet_and_a_stopped_part_is_asked_about(chromiu
         person.start()
         state = slow.until(lambda _: slow.simulator.running)
         code = state["round"]["parts"][0]["code"]
-        person.sees(f"Making part {code}")
+        audit(person, f"Making part {code}")
         person.tap("Stop")
-        person.sees(f"Was part {code} made?")
+        audit(person, f"Was part {code} made?")
         assert not slow.simulator.running
 
         person.tap("Mishap")

@@ -7,7 +7,7 @@ const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export const formatValue = (value) => (typeof value === "number" ? numbers.format(value) : (value ?? "–"));
 export const formatQuantity = (value, unit) => `${formatValue(value)} ${unit}`.trim();
-const capitalised = (words) => words.replace(/^./u, (first) => first.toUpperCase());
+export const capitalised = (words) => words.replace(/^./u, (first) => first.toUpperCase());
 /** On one line, which breaks only between settings. */
 export const formatSettings = (settings) =>
   settings.map(({ label, value, unit }) => `${capitalised(label)} ${formatValue(value)} ${unit}`.trim().replaceAll(" ", "\u00a0")).join(" · ");
@@ -16,7 +16,7 @@ export const formatDay = (iso) => days.format(new Date(iso));
 export const formatTime = (iso) => (Date.parse(iso) ? times.format(new Date(iso)) : iso); // an import may hold any text
 export const labelOf = (name, table) => table.label || name.replaceAll("_", " ");
 export const labelled = (tables) => Object.entries(tables).map(([name, table]) => ({ ...table, name, label: labelOf(name, table) }));
-export const withUnit = ({ label, unit }) => (unit ? `${label} (${unit})` : label);
+export const withUnit = ({ label, unit }) => capitalised(unit ? `${label} (${unit})` : label);
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** With no more digits than an uncertainty of `spread` warrants. */

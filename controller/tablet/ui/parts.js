@@ -2,7 +2,7 @@
 
 import { formatValue } from "../core/format.js";
 import { Badge } from "./controls.js";
-import { html } from "./html.js";
+import { classes, html } from "./html.js";
 
 /** A tone and a word. */
 export function conditionOf(machine) {
@@ -42,5 +42,5 @@ export function Specimen({ part }) {
 }
 
 export function Quantity({ setting }) {
-  return html`<span class="quantity">${formatValue(setting.value)}${setting.unit && html` <small>${setting.unit}</small>`}</span>`;
+  return html`<span class=${classes("quantity", typeof setting.value === "string" && "named")}>${formatValue(setting.value)}${setting.unit && html` <small>${setting.unit}</small>`}</span>`;
 }

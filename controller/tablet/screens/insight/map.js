@@ -1,6 +1,6 @@
 // Two settings against each other, with the rest held at the recommended recipe.
 
-import { formatSettings, formatValue, withUnit } from "../../core/format.js";
+import { capitalised, formatSettings, formatValue, withUnit } from "../../core/format.js";
 import { Meter, Refusal } from "../../ui/controls.js";
 import { Segments, SelectField } from "../../ui/fields.js";
 import { useCampaign } from "../../ui/hooks.js";
@@ -68,7 +68,7 @@ function Picture({ map, layer }) {
     cross: map.points.some(({ failed }) => failed) && "Failed",
   };
   return html`
-    <${Chart} height=${340} draw=${draw} across=${axisOf(map.x)} up=${axisOf(map.y)}
+    <${Chart} height=${300} draw=${draw} across=${axisOf(map.x)} up=${axisOf(map.y)}
       label="Map of ${map.x.label} against ${map.y.label}. ${Math.round((100 * failing.length) / cells.length)}% of it is likely to fail." />
     <${Legend} keys=${keys} />
   `;
@@ -84,7 +84,7 @@ export function SettingsMap({ machine, recipes }) {
   const { x = map.x.name, y = map.y.name } = asked;
   const others = map.around.filter(({ name }) => name !== map.x.name && name !== map.y.name);
   const holding = formatSettings(others);
-  const settings = { choices: map.around.map(({ name }) => name), describe: (name) => map.around.find((setting) => setting.name === name).label };
+  const settings = { choices: map.around.map(({ name }) => name), describe: (name) => capitalised(map.around.find((setting) => setting.name === name).label) };
   return html`
     <${Panel} look="map" title="Map" hint=${holding && `Held at: ${holding}`}>
       <div class="fields">
@@ -93,7 +93,7 @@ export function SettingsMap({ machine, recipes }) {
       </div>
       <${Refusal} text=${error?.message} />
       <${Picture} map=${map} layer=${layer} />
-      <div class="fields">
+      <div class="row">
         <${Segments} label="Colour shows" choices=${{ worth: LAYERS.worth.name, spread: LAYERS.spread.name }} value=${layer} onValue=${setLayer} />
         ${recipes.length > 1 &&
         html`<${SelectField} label="Around" choices=${[...recipes.keys()]} describe=${(index) => `Trade-off ${index + 1}`} value=${recipe} onValue=${(index) => setAsked({ x, y, recipe: index })} />`}

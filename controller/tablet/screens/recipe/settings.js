@@ -8,7 +8,7 @@ function Range({ setting, before, window }) {
   const low = setting.low ?? Math.min(...setting.choices);
   const high = setting.high ?? Math.max(...setting.choices);
   const share = (value) => Math.min(100, Math.max(0, (100 * (value - low)) / (high - low)));
-  const words = window.low < window.high ? `Works from ${formatValue(window.low)} to ${formatQuantity(window.high, setting.unit)}` : "Keep to this value";
+  const words = window.low < window.high ? `Likely fine from ${formatValue(window.low)} to ${formatQuantity(window.high, setting.unit)}` : "Keep to this value";
   return html`
     <dd class="range">
       <span class="range-track" aria-hidden="true">

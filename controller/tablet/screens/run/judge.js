@@ -1,6 +1,6 @@
 // The question. It is blind: only codes, in the service's shuffled order.
 
-import { count, withUnit } from "../../core/format.js";
+import { count } from "../../core/format.js";
 import { queueAnswer } from "../../core/outbox.js";
 import { may } from "../../core/store.js";
 import { CardGrid } from "../../ui/card-grid.js";
@@ -19,8 +19,8 @@ const wording = (number, outcome) => ({
   ranking: [`Put these ${number} in order`, "Tap the best first, then the next best. Tap again to take one out."],
   pass: [number === 1 ? "Is this acceptable?" : `Which of these ${number} are acceptable?`, "Tap every part that is good enough to use."],
   measure: [
-    `Enter ${outcome ? `the ${withUnit(outcome)} of` : "a score for"} ${number === 1 ? "this part" : `each of these ${number}`}`,
-    outcome ? "Type it as you read it." : "Higher is better.",
+    `Enter ${outcome ? `the ${outcome.label} of` : "a score for"} ${number === 1 ? "this part" : `each of these ${number}`}`,
+    outcome ? `Type it as you read it${outcome.unit && `, in ${outcome.unit}`}.` : "Higher is better.",
   ],
   tied: ["Which can't you tell apart?", "Leave the best ones marked, and tap any that are worse."],
   trade_off: ["Which are each better in their own way?", "Leave those marked, and tap any that are simply worse."],

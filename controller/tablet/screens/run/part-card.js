@@ -10,9 +10,9 @@ import { Sheet } from "../../ui/layout.js";
 import { FAULT_MEANING, PART_STATUS, Specimen, StatusBadge } from "../../ui/parts.js";
 import { markFault, order, pick, typeValue } from "./draft.js";
 
-/** Where to find a part of a row or plate. */
+/** Where to find a part of a plate. Elsewhere a place is the order of making, which would tell too much. */
 function placeOf({ round, position }, { parts, purpose }) {
-  if (!position || purpose === "check" || parts.every((part) => part.position <= 1)) return null;
+  if (!position || purpose !== "plate") return null;
   return parts.every((part) => part.round === round) ? `Place ${position}` : `Round ${round}, place ${position}`;
 }
 
@@ -33,7 +33,7 @@ export function PartCard({ part, question, draft, onDraft, onOpen }) {
 
   // `detail` counts quick taps in one spot: a glove that bounces must not take its own pick back.
   const onTap = (event) => event.detail < 2 && (fault ? onOpen() : onDraft(pick(question, draft, part.id)));
-  const state = fault ? `, ${PART_STATUS[fault].text}` : ranking && place ? `, place ${place}` : "";
+  const state = ranking && place ? `, place ${place}` : "";
   const body =
     question.kind === "measure"
       ? html`
@@ -43,8 +43,8 @@ export function PartCard({ part, question, draft, onDraft, onOpen }) {
             onText=${(typed) => onDraft(typeValue(draft, part.id, typed))} />`}
         `
       : html`
-          <button class="part-face" type="button" aria-label="Part ${part.code}${state}" aria-description=${part.notes}
-            aria-pressed=${place > 0} onClick=${onTap}>
+          <button class="part-face" type="button" aria-pressed=${place > 0} onClick=${onTap}>
+            <span class="unseen">Part ${part.code}${state}.</span>
             ${face(html`<span class="tick">${ranking ? place || "" : html`<${Icon} name="check" />`}</span>`)}
           </button>
         `;

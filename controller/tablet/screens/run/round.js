@@ -70,7 +70,7 @@ function RoundParts({ round }) {
       ${parts.toSorted((a, b) => a.position - b.position).map(
         (part) => html`
           <li key=${part.id} class="card round-part ${part.status}">
-            ${parts.length > 1 && html`<span class="eyebrow">Place ${part.position}</span>`}
+            ${round.columns > 1 && html`<span class="eyebrow">Place ${part.position}</span>`}
             <span class="code">${part.code}</span>
             <${StatusBadge} status=${part.status} />
           </li>
