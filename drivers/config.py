@@ -76,7 +76,7 @@ class SettingConfig(Table):
         return 0.0
 
     def agrees(self, planned: Value, actual: Value) -> bool:
-        if isinstance(planned, str) or isinstance(actual, str):
+        if planned == actual or isinstance(planned, str) or isinstance(actual, str):
             return planned == actual
         tolerance = self.resolution / 2 if self.tolerance is None else self.tolerance
         return math.isclose(planned, actual, rel_tol=1e-7, abs_tol=tolerance * (1 + 1e-6))  # 1e-7: a 32-bit float

@@ -57,10 +57,17 @@ class Point(Table):
             data = struct.pack(_FORMATS[self.type], stored if self.type == "float32" else round(stored))
         except (struct.error, OverflowError):
             raise ValueError(f"{value} does not fit in {self.type} with scale {self.scale:g}") from None
-        return self._reorder(_WORDS[len(data) // 2].unpack(data))
+        words = _WORDS[len(data) // 2].unpack(data)
+        return list(words) if self.byte_order == "ABCD" else self._reorder(words)
 
     def decode(self, words: Sequence[int]) -> float:
-        (stored,) = struct.unpack(_FORMATS[self.type], _WORDS[len(words)].pack(*self._reorder(words)))
+        if self.byte_order != "ABCD":
+            words = self._reorder(words)
+        stored = (
+            words[0]
+            if self.type == "uint16"
+            else struct.unpack(_FORMATS[self.type], _WORDS[len(words)].pack(*words))[0]
+        )
         if self.type == "float32" and abs((short := float(f"{stored:.7g}")) - stored) <= abs(stored) * 2**-24:
             stored = short  # 0.1, not 0.10000000149
         if self.scale == 1 and not self.offset:

@@ -5,7 +5,7 @@ import errno
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Literal
 
@@ -13,22 +13,20 @@ from pymodbus.client import AsyncModbusSerialClient, AsyncModbusTcpClient
 from pymodbus.constants import ExcCodes
 from pymodbus.exceptions import ModbusException
 from pymodbus.pdu import ModbusPdu, PDUexception
+from pymodbus.pdu import data_message as pdus
 
 from dialin.drivers.errors import LinkError, MachineFault, Stopped
-from dialin.drivers.interface import honour_cancellation
 from dialin.drivers.modbus.config import BIT_AREAS, Area, ModbusConfig, Place
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # each failure is reported once, by us
 
 Client = AsyncModbusTcpClient | AsyncModbusSerialClient
-Send = Callable[[Client], Awaitable[ModbusPdu]]
 
-_READ_FUNCTIONS: dict[Area, int] = {"holding": 3, "input": 4, "coil": 1, "discrete": 2}
-_READ_METHODS: dict[Area, str] = {
-    "holding": "read_holding_registers",
-    "input": "read_input_registers",
-    "coil": "read_coils",
-    "discrete": "read_discrete_inputs",
+_READS: dict[Area, type[pdus.PDUreadHoldingRegisters | pdus.PDUreadCoils]] = {
+    "holding": pdus.PDUreadHoldingRegisters,
+    "input": pdus.PDUreadInputRegisters,
+    "coil": pdus.PDUreadCoils,
+    "discrete": pdus.PDUreadDiscreteInputs,
 }
 _TURNAROUND_S = 0.05  # how long a stop leaves a two-wire line to a reply that may be on its way
 _GIVEN_UP = 20  # in timeouts: a reply that has not come by then never will
@@ -116,34 +114,33 @@ class Link:
         return await self._read(place)
 
     async def _read(self, place: Place) -> list[int]:
-        reply = await self._request(_READ_FUNCTIONS[place.area], place, self._reading(place))
-        words = [int(bit) for bit in reply.bits[: place.size]] if place.area in BIT_AREAS else list(reply.registers)
+        reply = await self._request(place, self._reading(place))
+        words = list(map(int, reply.bits[: place.size])) if place.area in BIT_AREAS else reply.registers
         if len(words) != place.size:
             raise LinkError(f"{self._where} sent {len(words)} values where {place.size} were asked for.")
         return words
 
-    async def write(self, place: Place, words: Sequence[int]) -> None:
+    async def write(self, place: Place, words: list[int]) -> None:
         address, unit = place.address, self._config.unit
-        send: Send
+        request: ModbusPdu
         if place.area == "coil":
-            function, send = 5, lambda client: client.write_coil(address, bool(words[0]), device_id=unit)
+            request = pdus.PDUwriteSingleCoil(True, unit, address=address, bits=[bool(words[0])])
         elif len(words) == 1 and not self._config.only_function_16:
-            function, send = 6, lambda client: client.write_register(address, words[0], device_id=unit)
+            request = pdus.PDUwriteSingleRegister(True, unit, address=address, registers=words)
         else:
-            function, send = 16, lambda client: client.write_registers(address, words, device_id=unit)
-        if (await self._request(function, place, send)).address != address:
+            request = pdus.PDUwriteMultipleRegisters(True, unit, address=address, registers=words)
+        is_stop = self._urgent is not None and self._urgent is asyncio.current_task()
+        if (await self._request(place, request, is_stop)).address != address:
             raise LinkError(f"{self._where} acknowledged another address than the one that was written.")
 
-    def _reading(self, place: Place) -> Send:
-        method = _READ_METHODS[place.area]
-        return lambda client: getattr(client, method)(place.address, count=place.size, device_id=self._config.unit)
+    def _reading(self, place: Place) -> ModbusPdu:
+        return _READS[place.area](True, self._config.unit, address=place.address, count=place.size)
 
-    async def _request(self, function: int, place: Place, send: Send) -> ModbusPdu:
+    async def _request(self, place: Place, request: ModbusPdu, is_stop: bool = False) -> Any:
         async with self._turn:
-            is_stop = self._urgent is asyncio.current_task() and function not in _READ_FUNCTIONS.values()
-            while self._unanswered and not is_stop and function in (awaited := self._awaited()):
-                await self._flush(function, awaited)
-            reply = await self._exchange(function, send)
+            while self._unanswered and not is_stop and request.function_code in (awaited := self._awaited()):
+                await self._flush(request.function_code, awaited)
+            reply = await self._exchange(request)
         if isinstance(reply, PDUexception):
             # pymodbus makes up a refusal for a reply that it cannot decode. A device's own code is a plain int.
             if isinstance(reply.exception_code, ExcCodes):
@@ -162,33 +159,33 @@ class Link:
     async def _flush(self, function: int, awaited: list[int]) -> None:
         """A device answers in order, so its reply to a later read of another kind rules out a late one."""
         earlier = awaited[: len(awaited) - awaited[::-1].index(function)]
-        others = [area for area, other in _READ_FUNCTIONS.items() if other != function]
-        area = min(others, key=lambda area: earlier.count(_READ_FUNCTIONS[area]))
-        await self._exchange(_READ_FUNCTIONS[area], self._reading(Place(area, 0, 1)))
+        others = [area for area, kind in _READS.items() if kind.function_code != function]
+        area = min(others, key=lambda area: earlier.count(_READS[area].function_code))
+        await self._exchange(self._reading(Place(area, 0, 1)))
 
-    async def _exchange(self, function: int, send: Send) -> ModbusPdu:
-        if (pause := self._silent_until - time.monotonic()) > 0:
+    async def _exchange(self, request: ModbusPdu) -> ModbusPdu:
+        """Not the client's `execute`, which repeats writes, reconnects unasked, and may keep a stop waiting."""
+        if self._silent_until and (pause := self._silent_until - time.monotonic()) > 0:
             await asyncio.sleep(pause)
-        if self._urgent not in (None, asyncio.current_task()):
+        if self._urgent and self._urgent is not asyncio.current_task():
             raise Stopped("The machine was stopped.")
-        client = self._client
-        if client is None or not client.connected:  # pymodbus would reconnect, and hide a restart
+        if self._client is None or not self._client.connected:
             raise LinkError(f"The connection to {self._where} was lost.")
+        wire, loop = self._client.ctx, self._client.ctx.loop
         if self._config.serial_port:
-            client.ctx.cancelled_requests.clear()  # or it would keep a stop waiting for a whole timeout
-            self._unanswered.append((function, time.monotonic()))
+            self._unanswered.append((request.function_code, time.monotonic()))
             self._silent_until = time.monotonic() + _TURNAROUND_S
-        timer = asyncio.get_running_loop().call_later(self._config.timeout_s, self._give_up)
+        request.transaction_id = wire.getNextTID()
+        wire.recv_buffer, wire.response_future = b"", loop.create_future()
+        wire.pdu_send(request)
+        timer = loop.call_later(self._config.timeout_s, self._give_up)
         try:
-            reply = await send(client)
-        except ModbusException:
-            raise NoReply(self._no_reply()) from None
+            reply = await wire.response_future
         finally:
             timer.cancel()
-            honour_cancellation()
         if self._config.serial_port:
             self._silent_until = time.monotonic() + self._frame_gap_s
-            oldest = [sent for sent, _ in self._unanswered].index(function)  # the reply may be to that one
+            oldest = [sent for sent, _ in self._unanswered].index(request.function_code)  # it may be that one's reply
             del self._unanswered[: oldest + 1]
         return reply
 
@@ -214,9 +211,6 @@ class Link:
             return data
 
         common: dict[str, Any] = {
-            # We time each request. pymodbus's own timer costs a turn of the loop, but its RTU code needs a number.
-            "timeout": 2 * config.timeout_s if config.serial_port else None,
-            "retries": 0,  # the default would send a start four times
             "reconnect_delay": 0,
             "trace_connect": on_connection,
             "trace_packet": on_packet if config.log_traffic else None,
