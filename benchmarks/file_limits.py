@@ -69,7 +69,7 @@ TEMPLATES = {
 def attempt(name, content):
     resource.setrlimit(resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
     campaign = Campaign("campaign", Definition.model_validate(JOB))
-    began = time.perf_counter()
+    began, spent = time.perf_counter(), time.process_time()
     try:
         if name in FILES:
             importing.plan(campaign, "file", content, ImportOptions())
@@ -81,7 +81,8 @@ def attempt(name, content):
     except ValueError as error:
         refusal = error.errors()[0]["msg"]
     seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{name:26}{seconds:6.2f} s{peak:5} MB  {(refusal or 'NOT REFUSED')[:70]}", flush=True)
+    spent = time.process_time() - spent
+    print(f"{name:26}{seconds:6.2f} s ({spent:.2f} s of CPU){peak:5} MB  {(refusal or 'NOT REFUSED')[:60]}", flush=True)
     sys.exit(not refusal or seconds > TARGET_S)
 
 

@@ -5,6 +5,7 @@ python benchmarks/import_speed.py [--rows 10000]
 
 import argparse
 import csv
+import os
 import random
 import re
 import subprocess
@@ -70,12 +71,12 @@ def through_commands(folder, count):
         ("c", ["import", "printer.toml", "all.csv"], f"Imported {count:,} runs"),
         ("d", ["import", "printer.toml", "all.json"], f"Imported {count:,} runs"),
     ):
-        began = time.perf_counter()
+        began, spent = time.perf_counter(), sum(os.times()[2:4])
         done = subprocess.run([*DIALIN, *arguments, "--data", data], cwd=folder, capture_output=True, text=True)
-        seconds = time.perf_counter() - began
+        seconds, spent = time.perf_counter() - began, sum(os.times()[2:4]) - spent
         assert done.returncode == 0 and expected in done.stdout, done
         bar = "a progress bar" if "|" in done.stderr else "no progress bar"
-        print(f"{seconds:5.2f} s  dialin {' '.join(arguments)}: {expected or 'written'}; {bar}")
+        print(f"{seconds:5.2f} s ({spent:.2f} s of CPU)  dialin {' '.join(arguments)}: {expected or 'written'}; {bar}")
 
 
 def through_service(folder, count):

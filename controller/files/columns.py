@@ -149,7 +149,7 @@ def _number(column: _Column, mark: DecimalMark | None, cell: Cell) -> float:
 def _choice(choices: Sequence[Value], cell: Cell) -> Value:
     text, found = unguarded(cells.shown(cell)), cells.numeral(cell)
     numbers = found.readings.values() if found and not found.unit else ()
-    alike = [choice for choice in choices if choice == text] or [
+    alike: list[Value] = [choice for choice in choices if choice == text] or [
         choice for choice in choices if folded(choice) == folded(text) or choice in numbers
     ]
     if len(alike) != 1:

@@ -1,6 +1,6 @@
 """A campaign's history as CSV or JSON, either of which imports again without loss."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 from urllib.parse import quote
 
@@ -127,7 +127,7 @@ def _title(kind: str, name: str, units: dict[str, str]) -> str:
 
 
 def _values(run: PastRun, computed: dict[str, float]) -> dict[tuple[str, str], object]:
-    groups = {
+    groups: dict[str, Mapping[str, object]] = {
         "setting": run.actual,
         "outcome": run.numbers,
         "computed": computed,

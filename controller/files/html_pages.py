@@ -13,8 +13,8 @@ def _exact(value: object) -> object:
     return f"{value:.12g}" if isinstance(value, float) else value
 
 
-def _rough(value: float) -> str:
-    return f"{value:.4g}" if abs(value) < 1e4 else f"{value:.0f}"
+def _rough(value: float, digits: int = 4) -> str:
+    return f"{value:.{digits}g}" if abs(value) < 10**digits else f"{value:.0f}"
 
 
 @cache

@@ -85,12 +85,16 @@ def _in_export(
 
 def _records(campaign: Campaign, name: str, found: _Found, at_hand: bool, findings: Findings) -> list[records.Record]:
     new, preview = [run for run in found.runs if run.key not in found.known], found.preview
-    for run in new:
-        try:
-            _check_run(campaign.definition, run)
-        except Invalid as error:
-            row = found.row_of.get(run.key)
-            findings.error(row, str(error) if row else f"Part {quoted(run.code)}: {error}")
+
+    def check_each(check: Callable[[Definition, records.PastRun], None]) -> None:
+        for run in new:
+            try:
+                check(campaign.definition, run)
+            except Invalid as error:
+                row = found.row_of.get(run.key)
+                findings.error(row, str(error) if row else f"Part {quoted(run.code)}: {error}")
+
+    check_each(_check_run)
     amended = merging.additions(campaign, found.runs, found.known, found.row_of, findings)
     preview.new, preview.known, preview.updated = len(new), len(found.known), len(amended)
     if findings.error_count:
@@ -99,7 +103,9 @@ def _records(campaign: Campaign, name: str, found: _Found, at_hand: bool, findin
         _check_variety(campaign, new, found.answers)
         added = imports.add(campaign, name, new, found.answers, at_hand, found.notes)
     except Invalid as error:
-        findings.error(None, str(error))
+        check_each(imports.check_run)  # again, to name every row at fault
+        if not findings.error_count:
+            findings.error(None, str(error))
         return []
     for record in added:
         assert isinstance(record, records.Imported)
@@ -110,7 +116,6 @@ def _records(campaign: Campaign, name: str, found: _Found, at_hand: bool, findin
 
 
 def _check_run(definition: Definition, run: records.PastRun) -> None:
-    imports.check_run(definition, run)
     if len(run.code) > MAX_CODE_CHARACTERS:
         raise Invalid(f"A code has at most {MAX_CODE_CHARACTERS} characters.")
     for name in run.numbers:

@@ -11,8 +11,8 @@ from dialin.models.settings import Value
 
 _TICKS = 5
 _FAILING = 0.5  # chance of being acceptable, below which a map is hatched
-_BLUES = ((244, 248, 255), (21, 82, 208))
-_AMBERS = ((255, 251, 240), (196, 120, 0))
+_BLUES = ((244, 248, 255), (62, 124, 232))
+_AMBERS = ((255, 251, 240), (214, 146, 36))
 
 
 class Tick(NamedTuple):
@@ -110,8 +110,9 @@ def _ticks(axis: MapAxis) -> list[Tick]:
     ]
 
 
-def _colours(grid: Sequence[Sequence[float | None]], scale: Sequence[Sequence[int]]) -> list[list[str]]:
-    known = [value for row in grid for value in row if value is not None]
+def _colours(grid: Sequence[Sequence[float | None]], scale: Sequence[Sequence[int]], *also: float) -> list[list[str]]:
+    """The scale spans the grid's values, and any that are `also` given."""
+    known = [*also, *(value for row in grid for value in row if value is not None)]
     ends = (min(known, default=0), max(known, default=0))
 
     def colour(value: float | None) -> str:
@@ -125,7 +126,7 @@ def _colours(grid: Sequence[Sequence[float | None]], scale: Sequence[Sequence[in
 
 def map_plot(landscape: Map) -> MapPlot:
     x, y = landscape.x, landscape.y
-    worth, spread = _colours(landscape.worth, _BLUES), _colours(landscape.spread, _AMBERS)
+    worth, spread = _colours(landscape.worth, _BLUES), _colours(landscape.spread, _AMBERS, 0)
     tiles = [
         Tile(i, len(y.values) - 1 - j, worth[j][i], spread[j][i], chance < _FAILING)
         for j, row in enumerate(landscape.acceptable)

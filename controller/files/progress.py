@@ -1,5 +1,6 @@
 """A progress bar on standard error, for a command that turns out to take a while."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from tqdm import tqdm
 
 DELAY_S = 1.0
+_LOGGED_EVERY_S = 1.2  # where it goes to a file
 _FORMAT = "{desc} |{bar:24}| {n}/{total} {elapsed}"
 
 
@@ -21,7 +23,7 @@ def progress_bar(stages: Sequence[str]) -> Iterator[Callable[[str], None]]:
             bar.n = stages.index(stage)
 
         def tick() -> None:
-            while not done.wait(0.25):
+            while not done.wait(0.25 if sys.stderr.isatty() else _LOGGED_EVERY_S):
                 bar.update(0)
 
         ticker = threading.Thread(target=tick, daemon=True)

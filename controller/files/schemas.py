@@ -18,15 +18,19 @@ class ImportOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     sheet: Words | None = None
-    columns: dict[Words, Words] = Field({}, description="Target to column; an empty name leaves the target out.")
-    values: dict[Words, Words] = Field({}, description="Target to the value that it had in every row.")
-    units: dict[Words, Words] = Field({}, description="Target to the unit that the file has it in.")
-    outcomes: list[Words] = Field([], max_length=MAX_COLUMNS, description="More columns to keep as measured numbers.")
-    where: dict[Words, list[Words]] = Field({}, description="Column to the values of the rows that are wanted.")
-    rows: Words | None = Field(None, description="Row numbers as a spreadsheet shows them, such as 2-40,55.")
+    columns: dict[Words, Words] = Field(
+        default={}, description="Target to column; an empty name leaves the target out."
+    )
+    values: dict[Words, Words] = Field(default={}, description="Target to the value that it had in every row.")
+    units: dict[Words, Words] = Field(default={}, description="Target to the unit that the file has it in.")
+    outcomes: list[Words] = Field(
+        default=[], max_length=MAX_COLUMNS, description="More columns to keep as measured numbers."
+    )
+    where: dict[Words, list[Words]] = Field(default={}, description="Column to the values of the rows that are wanted.")
+    rows: Words | None = Field(default=None, description="Row numbers as a spreadsheet shows them, such as 2-40,55.")
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
-    at_hand: bool = Field(False, description="The parts still exist, and can be judged.")
+    at_hand: bool = Field(default=False, description="The parts still exist, and can be judged.")
 
 
 class ColumnView(BaseModel):
@@ -55,7 +59,7 @@ class SampleRow(BaseModel):
 class RowError(BaseModel):
     row: int | None = None
     message: str
-    option: str | None = Field(None, description="The option that would settle it, if one would.")
+    option: str | None = Field(default=None, description="The option that would settle it, if one would.")
     target: str | None = None
 
     def __str__(self) -> str:
@@ -68,14 +72,14 @@ class ImportPreview(BaseModel):
     sheet: str | None = None
     columns: list[ColumnView] = []
     targets: list[TargetView] = []
-    sample: list[SampleRow] = Field([], description="The first rows, as they were understood.")
-    rows: int = Field(0, description="Runs among the chosen rows.")
+    sample: list[SampleRow] = Field(default=[], description="The first rows, as they were understood.")
+    rows: int = Field(default=0, description="Runs among the chosen rows.")
     new: int = 0
-    known: int = Field(0, description="Runs that the campaign has already.")
-    updated: int = Field(0, description="Known runs that gain a number, a verdict or a note.")
-    answers: int = Field(0, description="New answers, from an export.")
+    known: int = Field(default=0, description="Runs that the campaign has already.")
+    updated: int = Field(default=0, description="Known runs that gain a number, a verdict or a note.")
+    answers: int = Field(default=0, description="New answers, from an export.")
     notices: list[str] = []
-    errors: list[RowError] = Field([], description="The first few.")
+    errors: list[RowError] = Field(default=[], description="The first few.")
     error_count: int = 0
     imported: bool = False
 

@@ -8,7 +8,6 @@ import zipfile
 from dataclasses import dataclass
 
 import chardet
-import clevercsv
 import python_calamine as calamine
 
 from dialin.controller.errors import Invalid
@@ -67,6 +66,8 @@ def _read_csv(content: bytes) -> Sheet:
     if declared := _DECLARED_SEPARATOR.match(beginning):
         separator = declared[1]
     else:
+        import clevercsv  # slow to load
+
         dialect = clevercsv.Sniffer().sniff(beginning, delimiters=_SEPARATORS)
         separator = (dialect and dialect.delimiter) or ","
     check_extent(cells=content.count(separator.encode()) + content.count(b"\n"))  # before they take any memory
