@@ -101,15 +101,12 @@ class Asker:
 
         # A part that is gone is worth making again only as something to compare with.
         useless = [*rows, *self.evidence.failed_rows()] if style.compares else slice(None)
-        table = self._planner.table(shown, pending, np.concatenate([made[useless], pending]), new)
+        table = self._planner.table(shown, pending, np.concatenate([made[useless], pending]), new, 1 + style.compares)
         if style.question == "auto" and count is None and len(rows) > style.size and self._may_ask_again():
             again = self._choose(table, style.size, 0)
             if again.lesson > T("again", _WORTH_ASKING):
                 return self._proposal(self._question, again)
-        plan = self._choose(table, style.size, new)
-        if len(plan.earlier) + len(plan.new) < 1 + style.compares or not (style.compares or len(plan.new)):
-            plan = self._choose(self._planner.table([], pending, made[:0], style.size), style.size, count or style.size)
-        return self._proposal(self._question, plan)
+        return self._proposal(self._question, self._choose(table, min(style.size, new + len(shown)), new))
 
     def _may_ask_again(self) -> bool:
         _, last = self.evidence.answers[-1]

@@ -30,8 +30,6 @@ def _contest(worths: Floats, most: int) -> Floats:
     chance = wins[contenders] / wins[contenders].sum()
     leads = worths[:, contenders]
     leads = leads - (leads @ chance)[:, None]
-    if T("hinge", 0):
-        leads = np.maximum(leads - leads[:, [leads.mean(0).argmax()]], 0)
     stakes: Floats = (leads - leads.mean(axis=0)) * np.sqrt(chance)
     return stakes
 

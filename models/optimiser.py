@@ -16,6 +16,7 @@ from dialin.models.engine.model import Cache
 from dialin.models.evidence import Evidence
 from dialin.models.job import Job
 from dialin.models.outcomes import Goal, Outcome
+from dialin.models.prior import Hypothesis
 from dialin.models.settings import Floats, Setting, Value
 from dialin.models.space import Recipe, Space
 from dialin.models.standing import Campaign, Diagnostics, Standing, check_inference
@@ -54,6 +55,7 @@ class Optimiser:
         design: Design = "space-filling",
         levels: int = 3,
         inference: str | None = None,
+        hyperparameters: Hypothesis | None = None,
         state: Cache | None = None,
     ) -> None:
         self.space = settings if isinstance(settings, Space) else Space(settings)
@@ -75,7 +77,6 @@ class Optimiser:
             raise ValueError(f"earlier must be a list of at most {MAX_EARLIER} other Optimisers")
         wishes = as_mapping(outcomes, "outcomes"), as_mapping(conditions, "conditions"), as_mapping(today, "today")
         self._job = job = Job(self.space, *wishes, start, max_move)
-        check_inference(inference, job, bool(earlier))
         self._campaign = Campaign(
             job,
             Evidence(job.inputs),
@@ -83,9 +84,11 @@ class Optimiser:
             whole(seed, "seed", 0, 2**128),
             question == "pass",
             inference,
+            hyperparameters,
             [other._campaign for other in earlier],
             dict(as_mapping(state, "state")),
         )
+        check_inference(self._campaign)
         self._asked: tuple[Standing, Proposal] | None = None
 
     @property

@@ -24,7 +24,8 @@ SCALARS = 5
 class PeakPrior(NamedTuple):
     height: float  # its standard deviation over the space
     widths: Floats  # (settings,) how much each matters; 0 for those without an order
-    spread: float  # of the summit around the middle of each range
+    middle: Floats  # (settings,) where the summit is expected
+    spread: float  # of the summit around that
     k: Floats
 
 
@@ -44,9 +45,9 @@ def with_reference(x: Floats) -> Floats:
 
 
 @inner
-def _summit(z: float, spread: float, tail: float) -> float:
+def _stretched(z: float, tail: float) -> float:
     """With heavy tails, since a setting whose best value is beyond a bound is common."""
-    return 0.5 + spread * z * (1 + tail * z * z)
+    return z * (1 + tail * z * z)
 
 
 @inner
@@ -66,7 +67,7 @@ def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch:
     for j in range(n):
         bowl[j] = first[j] = second[j] = third[j] = 0.0
     for d in range(settings):
-        summit, width = _summit(shape[d], prior.spread, k[9]), prior.widths[d] * math.exp(k[0] * shape[settings + d])
+        summit, width = prior.middle[d] + prior.spread * _stretched(shape[d], k[9]), prior.widths[d] * math.exp(k[0] * shape[settings + d])
         a, b, c = shape[2 * settings + d], shape[3 * settings + d], shape[4 * settings + d]
         column = columns[d]
         for j in range(n):
@@ -113,4 +114,4 @@ class Peaks:
     def summits(self) -> Floats:
         """(draws, settings), which may be outside the bounds."""
         z = self.shapes[:, : len(self.prior.widths)]
-        return 0.5 + self.prior.spread * z * (1 + self.prior.k[9] * z * z)
+        return self.prior.middle + self.prior.spread * z * (1 + self.prior.k[9] * z * z)

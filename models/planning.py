@@ -36,13 +36,18 @@ class Planner:
     rule: Acquisition
     rng: np.random.Generator
 
-    def table(self, at_hand: Sequence[int], pending: Floats, spent: Floats, count: int) -> "Table":
-        """The choice of parts for a question with up to `count` new ones, none of them in `spent`."""
+    def table(self, at_hand: Sequence[int], pending: Floats, spent: Floats, count: int, fewest: int = 1) -> "Table":
+        """The choice of parts for a question with up to `count` new ones.
+
+        None of those is in `spent`, unless that would leave under `fewest` parts: then recipes are made again.
+        """
         region, beliefs, rng = self.region, self.beliefs, self.rng
         rows = np.array(at_hand, np.int64)
         earlier = rows[search.leaders(beliefs, self.made[rows], max(_MOST_EARLIER, count), rng)]
         size = T("short", 100) + 3 * count
         fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
+        if len(earlier) + len(fresh) < fewest:
+            return self.table([], pending, spent[:0], max(count, fewest), 0)
         if region.job.space.shared and count and len(fresh):
             (first,) = Table(self, earlier, pending, fresh).by_rule("eubo", 1)
             region = region.sharing(fresh[first - len(earlier) - len(pending)])
@@ -61,10 +66,6 @@ class Table:
         self._forecast = Forecast(self._beliefs, self._utilities, self._rng)
         self._weight = np.ones(len(self._x))
         self._weight[self._fresh] = self._beliefs.chance_made(fresh) ** _CAUTION
-        if T("mixei", 0) and len(fresh):
-            from dialin.models.acquisition import improvement
-            w = worth(self._utilities, self._rng)
-            self._weight[self._fresh] *= (improvement(w, w[:, self._earlier].max(1) if len(earlier) else w.mean(1))[self._fresh] + 1e-4) ** T("mixei", 0)
 
     def by_rule(self, rule: Acquisition, count: int) -> list[int]:
         worths = gated(worth(self._utilities, self._rng), self._beliefs, self._x, self._rng)
@@ -83,24 +84,22 @@ class Table:
 
     def plan(self, question: Question, size: int, new: int, required: int = 0) -> Plan:
         """A question of `size` parts, or fewer if there are no more, that includes the first `required` earlier ones."""
-        kind, new = KINDS[question], min(new, len(self._fresh))
+        kind, new = KINDS[question], min(max(new, size - len(self._earlier)) if new else 0, len(self._fresh))
         old = max(min(size - new, len(self._earlier)), 0)
         picked = self._new_parts(kind, new, size) if new else []
         shown, lesson = [*range(required), *(picked or ())], 0.0
-        if self._rule == "learning" and kind != Kind.NUMBER and old + new <= MOST_FORESEEN and not (T("lead", 0) and kind == Kind.BEST):
+        if self._rule == "learning" and kind != Kind.NUMBER and old + new <= MOST_FORESEEN:
             slots = [self._earlier] * (old - required)
             if picked is None:
                 slots[1:1] = [self._fresh] * new
             shown, lesson = self._forecast.question(kind, shown, slots, self._weight)
         else:
             shown += range(required, old)
-            if picked is None:
-                shown, lesson = self._forecast.question(kind, shown, [self._fresh] * new, self._weight)
         earlier = [int(self._rows[n]) for n in shown if n < len(self._earlier)]
         return Plan(earlier, self._x[[n for n in shown if n >= len(self._earlier)]], lesson)
 
     def ranking(self, longest: int, new: int) -> Plan:
         """Shorter than `longest` for an operator who gets so much worse with more parts that they do not pay."""
         sizes = {longest, *([2, 3] if self._beliefs.main.crowding > 0.3 else [])}
-        plans = {size: self.plan("ranking", size, new) for size in sizes if new <= size <= longest}
+        plans = {size: self.plan("ranking", size, new) for size in sizes if new <= size < longest or size == longest}
         return plans[max(plans, key=lambda size: plans[size].lesson / (1 + _EFFORT * size))]

@@ -16,7 +16,7 @@ from dialin.models.settings import Floats
 def cholesky(matrix: Floats, jitter: float = 0.0) -> Floats:
     """The lower factor of a symmetric matrix, which is overwritten. `jitter` is relative to its largest entry."""
     if jitter:
-        matrix.flat[:: len(matrix) + 1] += jitter * max(matrix.diagonal().max(), 1.0)
+        matrix.flat[:: len(matrix) + 1] += jitter * matrix.diagonal().max(initial=1.0)
     upper, problem = lapack.dpotrf(matrix.T, lower=0, overwrite_a=1)
     if problem:
         raise np.linalg.LinAlgError(f"a covariance matrix of {len(matrix)} points is not positive definite")

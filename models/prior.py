@@ -52,6 +52,7 @@ class Prior:
     noise_spread: float = 0.6
     dome: float = 1.0  # how far the mean falls towards the bounds; 0 where nothing says that the middle is better
     summit: float = 0.0  # above 0, a peak replaces the dome, and its summit has this spread
+    middle: Floats | float = 0.5  # where the summit is expected
     conditions: int = 0  # so many of the last columns are not chosen, and have no part in the peak
     offset: float = 0.0
     links: Sequence[Link] = ()
@@ -83,15 +84,15 @@ class Prior:
         ordered = ~self.categorical
         ordered[settings - self.conditions :] = False
         if self.summit and (reach := np.count_nonzero(ordered) / settings):
-            departure = 0.08 + 0.92 * _logistic(T("b", -0.3) + T("bs", 1.2) * dome)
+            departure = 0.08 + 0.92 * _logistic(T("b", 0.0) + T("bs", 1.2) * dome)
             peaked = reach * (1 - departure**2)
             k = np.array([T("wsd", 0.3), T("g0", 0.5), T("gs", 1.0), T("sharp", 0.7), T("flat", 1.5), T("flats", 1.4), T("gentle", 0.1), T("amp", 0.2), T("g2", 0.3), T("tail", 0.25)])
-            peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance ** T("wp", 0.8), self.summit, k)
+            peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance ** T("wp", 0.8), np.full(settings, self.middle), self.summit, k)
             wander, depth = size * math.sqrt(1 - peaked), 0.0
             shares = relevance * np.where(ordered, departure, 1)
         process: Process = Kernel(
             self.categorical,
-            rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.24) * math.sqrt(settings))),
+            rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.19) * math.sqrt(settings))),
             shares=shares / shares.sum(),
             local=(wander * T("loc", 1.0) * math.exp(T("locs", 0.3) * local)) ** 2,
             level=max(size, 1) ** 2,

@@ -8,12 +8,15 @@ from dialin.models.job import Job
 from dialin.models.settings import Floats
 from dialin.models.space import Mask
 
+_DIGITS = 9  # points that agree so far are one recipe: 0.1 * 3 and 0.3 differ beyond
+
 
 def distinct(points: Floats, excluding: Floats | None = None) -> Floats:
     """The points in their order, without repeats and without any of `excluding`."""
-    seen = set() if excluding is None else {row.tobytes() for row in excluding}
-    first = {key: n for n, row in reversed(list(enumerate(points))) if (key := row.tobytes()) not in seen}
-    return points[sorted(first.values())]
+    table = points if excluding is None else np.concatenate([excluding, points])
+    rows = np.ascontiguousarray(np.round(table, _DIGITS) + 0.0).view(f"V{8 * table.shape[1]}")
+    first = np.sort(np.unique(rows, return_index=True)[1])
+    return table[first[first >= len(table) - len(points)]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Region:
 
     def holds(self, points: Floats) -> Mask:
         nearest, allowed = self._nearest(points)
-        return np.asarray(allowed & (nearest == points).all(axis=1))
+        return np.asarray(allowed & np.isclose(nearest, points, rtol=0, atol=10**-_DIGITS).all(axis=1))
 
     def admit(self, points: Floats) -> Floats:
         """Those of the points that are allowed once they are on the steps."""

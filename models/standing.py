@@ -17,6 +17,7 @@ from dialin.models.evidence import Evidence
 from dialin.models.job import Job
 from dialin.models.posterior import Posterior
 from dialin.models.precedents import Conversion
+from dialin.models.prior import Hypothesis
 from dialin.models.region import Region, distinct
 from dialin.models.settings import Floats
 
@@ -32,12 +33,17 @@ class Diagnostics(NamedTuple):
     rounds: int  # of sampling; more than 1 if they did not at first
 
 
-def check_inference(inference: str | None, job: Job, has_precedents: bool) -> None:
+def check_inference(campaign: "Campaign") -> None:
+    inference, job = campaign.inference, campaign.job
+    if inference is None and campaign.hyperparameters:
+        raise ValueError("the default engine samples its hyperparameters; to fix them, also choose an inference")
     if inference is not None:
         from dialin.models.talk.model import METHODS
 
         one_of(inference, "inference", list(METHODS))
-        if has_precedents or any(want.limited or want.formula for want in job.outcomes.values()):
+        if (campaign.criteria or 1) > 1 and inference not in ("regression", "variational-elliptical"):
+            raise ValueError(f"inference={inference!r} takes one criterion only")
+        if campaign.earlier or any(want.limited or want.formula for want in job.outcomes.values()):
             raise ValueError(f"inference={inference!r} takes no limits, computed outcomes or earlier campaigns")
 
 
@@ -49,6 +55,7 @@ class Campaign:
     seed: int
     asks_pass: bool
     inference: str | None
+    hyperparameters: Hypothesis | None
     earlier: Sequence["Campaign"]
     cache: Cache
     _standing: "Standing | None" = field(default=None, init=False)
@@ -122,7 +129,7 @@ class Standing:
         from dialin.models.talk.model import TalkModel
 
         directions = {outcome: self.model.want(outcome).direction for outcome in self.evidence.outcomes}
-        return TalkModel(name, self.evidence, directions, self._campaign.criteria, self.seed)
+        return TalkModel(name, self.evidence, directions, self._campaign.criteria, self.seed, self._campaign.hyperparameters)
 
     @cached_property
     def informed(self) -> bool:
@@ -172,9 +179,10 @@ class Standing:
     def band(self, x: Floats, outcome: str | None) -> insight.Band:
         if outcome is None:
             return insight.band(insight.draws_at(self.posterior, x, self.rng(), self.job))
-        if not isinstance(outcome, str) or outcome not in self.model.outcomes:
-            raise ValueError(f"there are no values of {outcome!r}; there are of: {', '.join(self.model.outcomes) or 'none'}")
-        posterior, scale = self.model.outcomes[outcome]
+        outcomes = (self._talk or self.model).outcomes
+        if not isinstance(outcome, str) or outcome not in outcomes:
+            raise ValueError(f"there are no values of {outcome!r}; there are of: {', '.join(outcomes) or 'none'}")
+        posterior, scale = outcomes[outcome]
         return insight.band(scale.from_model(insight.draws_at(posterior, x, self.rng(), None)))
 
     def scores(self, folds: int | None) -> list[Score]:

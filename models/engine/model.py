@@ -48,7 +48,8 @@ class Model:
         self.precedents = precedents
         self.judgements = evidence.judgements()
         self.fits: dict[str, Fit] = {}
-        self._prior = Prior(job.inputs.categorical, conditions=len(job.conditions), summit=T("summit", 0.24))
+        middle = (job.start[0] + 0.5) / 2 if len(job.start) else 0.5  # a recipe in production is no random guess
+        self._prior = Prior(job.inputs.categorical, summit=T("summit", 0.18), middle=middle, conditions=len(job.conditions))
 
     def _rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, len(self.evidence.answers), zlib.crc32(name.encode())])
@@ -110,7 +111,7 @@ class Model:
         unlikely = [n for n, (k, _) in enumerate(self._earlier_criteria) if k % count != e]
         prior = replace(self._prior, precedents=[summary for _, summary in self._earlier_criteria], unlikely=unlikely)
         if count > 1:  # criteria that compete tend to have their best further out
-            prior = replace(prior, summit=T("msummit", 0.4))
+            prior = replace(prior, summit=T("msummit", 0.3))
         links = []
         for k, (name, summary) in enumerate(self._summaries.items()):
             if name == UNNAMED:

@@ -24,7 +24,7 @@ class Scale:
         turned = scale.sign * numbers
         headroom = float(turned.max() - np.median(turned))
         if bent and direction and headroom > 0 and len(numbers) >= 8:
-            scale = replace(scale, knee=float(np.median(turned)) - T("knee", 3) * headroom, softness=T("knee", 3) * headroom)
+            scale = replace(scale, knee=float(np.median(turned)) - T("knee", 4) * headroom, softness=T("knee", 4) * headroom)
         bent_numbers = scale.to_model(numbers)
         spread = float(bent_numbers.std())
         return replace(scale, centre=float(bent_numbers.mean()), spread=spread if spread > 1e-9 * abs(turned).max() else 0.1 * abs(turned).max() or 1.0)
