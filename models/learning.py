@@ -93,6 +93,10 @@ class Forecast:
         if size not in self._looks:
             spreads = [p.look_noise * max(size / 2, 1) ** p.crowding * T("fnoise", 1.0) for p in posteriors]
             self._looks[size] = [f + s * noise for f, s, noise in zip(self._seen, spreads, self._noise, strict=True)]
+        if kind == Kind.BEST and T("bestv", 0):
+            l, f = self._looks[size][0][:, 0], self._seen[0][:, 0]
+            w = np.array(shown)[l[:, shown].argmax(1)]; s = np.arange(len(l))
+            return 10 + ((l[:, options] > l[s, w][:, None]) * (f[:, options] - f[s, w][:, None])).mean(0)
         lessons = np.zeros(len(options))
         for posterior, looks, stakes in zip(posteriors, self._looks[size], self._stakes, strict=True):
             lessons += explained(replies(int(kind), looks, np.array(shown, np.int64), options, posterior.threshold), stakes)

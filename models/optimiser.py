@@ -1,5 +1,6 @@
 """The library's front: ask for parts, tell what the operator said, get a recommendation."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
@@ -89,6 +90,7 @@ class Optimiser:
             dict(as_mapping(state, "state")),
         )
         check_inference(self._campaign)
+        self._allowed: list[bool] = []  # for each part so far, whether `ask` may show it again
         self._asked: tuple[Standing, Proposal] | None = None
 
     @property
@@ -107,6 +109,10 @@ class Optimiser:
 
     def _recipes(self, points: Floats) -> list[Recipe]:
         return self.space.decode(self._job.settings_of(points))
+
+    def _settings(self, made: Recipe) -> Recipe:
+        """Without its conditions."""
+        return {name: made[name] for name in self.space.settings}
 
     # Telling
 
@@ -157,15 +163,15 @@ class Optimiser:
     def _usual_proposal(self) -> Proposal:
         if self._asked is None or self._asked[0] is not self._now:
             evidence = self._now.evidence
-            allowed = self.space.allows(self._job.settings_of(evidence.points))
-            self._asked = self._now, self.propose([evidence.ids[row] for row in np.flatnonzero(allowed)])
+            self._allowed += [self.space.allows(self._settings(made)) for made in evidence.recipes[len(self._allowed) :]]
+            self._asked = self._now, self.propose(itertools.compress(evidence.ids, self._allowed))
         return self._asked[1]
 
     def ask(self) -> list[Recipe]:
         """The parts of the next question: earlier ones, which need not be made again, and then new ones."""
         evidence, proposal = self._now.evidence, self._usual_proposal
-        recipes = [evidence.recipes[evidence.row_of[part]] for part in proposal.earlier] + proposal.new
-        return [{name: recipe[name] for name in self.space.settings} for recipe in recipes]
+        earlier = [evidence.recipes[evidence.row_of[part]] for part in proposal.earlier]
+        return [self._settings(recipe) for recipe in earlier + proposal.new]
 
     @property
     def asking(self) -> Question:
@@ -247,9 +253,8 @@ class Optimiser:
     def pareto_set(self, recipes: Recipes | None = None) -> list[Recipe]:
         """Of these recipes, or else of those made, the ones that no other is expected to beat on every objective."""
         evidence = self._now.evidence
-        made = [evidence.recipes[row] for row in evidence.working_rows()]
-        among = [{name: recipe[name] for name in self.space.settings} for recipe in made] if recipes is None else recipes
-        if not (among := as_list(among, "recipes")):
+        made = (self._settings(evidence.recipes[row]) for row in evidence.working_rows())
+        if not (among := as_list(made if recipes is None else recipes, "recipes")):
             return []
         unbeaten = kept(self._now.reported.main.mean(self._points(among))[None], 0.0)[0]
         return [dict(among[n]) for n in np.flatnonzero(unbeaten)]

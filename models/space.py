@@ -135,9 +135,12 @@ class Space:
             return np.ones(len(points), bool)
         return np.asarray(self._shortfall(points, self.constraints.values()) == 0)
 
-    def allows(self, points: Floats) -> Mask:
-        """Which points stand for allowed recipes."""
-        return np.asarray((np.abs(self.snap(points) - points) < 1e-9).all(axis=1) & self.satisfied(points))
+    def allows(self, recipe: Mapping[str, object]) -> bool:
+        try:
+            self.check(recipe)
+        except ValueError:
+            return False
+        return True
 
     @cached_property
     def survey(self) -> Floats:
