@@ -2,7 +2,7 @@
 
     python benchmarks/demo_regret.py [MACHINE ...] [--answers 20] [--seeds 5]
 
-Each figure is the median over the seeds. "random" recommends what a person would: the parts that were never beaten,
+Each figure is the median over the seeds. "random" recommends what a person would: the five parts that did best,
 or where parts pass, the passing one that is best on the computed goal. "random+model" gives the same answers to
 dialin's model and takes its recommendation, so its gap to "dialin" is what choosing the parts gains. The exit status
 is 1 unless, on each machine, dialin halves the starting regret and beats "random".
@@ -103,7 +103,9 @@ class RandomCampaign:
         return -sum(self.job.outcomes[name].outcome.direction * value for name, value in computed.items())
 
     def regrets(self):
-        plain = [self.campaign.parts[id].planned for id in self.unbeaten[: jobs.TRADE_OFFS]] or [self.job.start]
+        plain = [self.campaign.parts[id].planned for id in (self.unbeaten + self.beaten)[: jobs.TRADE_OFFS]] or [
+            self.job.start
+        ]
         modelled = [pick.recipe for pick in jobs.recommend(gather(self.campaign), None).picks]
         return {"random": self.truth.regret(plain), "random+model": self.truth.regret(modelled)}
 

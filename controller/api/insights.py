@@ -20,7 +20,7 @@ def recommendation(
     return schemas.Recommendation(
         answers=len(campaign.standing),
         criteria=found.criteria,
-        criteria_text=wording.criteria(found.criteria) if found.picks else "",
+        criteria_text=wording.criteria(found.criteria) if found.picks and campaign.standing else "",
         recipes=[_recipe(campaign, pick, found.objectives > 1, station) for pick in found.picks],
         start=views.settings(job, job.start, None) if job.start else None,
         importance=[schemas.Importance(name=name, label=job.label(name), share=share) for name, share in shares],

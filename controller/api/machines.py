@@ -7,7 +7,7 @@ from fastapi.sse import EventSourceResponse
 
 from dialin.controller.access.roles import OPERATOR, VIEWER
 from dialin.controller.api.dependencies import Actor, TheService, TheStation
-from dialin.controller.api.schemas import MachineState, RoundRequest, StepReply
+from dialin.controller.api.schemas import FrameRequest, MachineState, RoundRequest, StepReply
 from dialin.controller.api.views import machine_state
 from dialin.controller.service.prompts import Response
 
@@ -57,9 +57,9 @@ async def stop(station: TheStation, actor: Actor) -> MachineState:
 
 
 @router.post("/{machine}/frame", openapi_extra=OPERATOR)
-async def frame(station: TheStation, actor: Actor, request: RoundRequest) -> MachineState:
-    """Trace the row's outline with the beam off. Replies when that is done."""
-    await station.frame(actor, request.round)
+async def frame(station: TheStation, actor: Actor, request: FrameRequest) -> MachineState:
+    """Trace the row's outline with the beam off, or make another of the state's `moves`. Replies when that is done."""
+    await station.frame(actor, request.round, request.move)
     return machine_state(station)
 
 

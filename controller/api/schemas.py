@@ -57,6 +57,10 @@ class RoundRequest(Request):
     round: Id
 
 
+class FrameRequest(RoundRequest):
+    move: Id = "frame"
+
+
 class StepReply(Request):
     """A person's reply to the step on show."""
 
@@ -375,6 +379,7 @@ class MachineState(BaseModel):
     armed: bool
     phase: Phase
     actions: list[Action] = Field(description="What would be accepted now. Stop always is.")
+    moves: dict[str, str] = Field(description="What `frame` can do, such as home and jog: each name with its label.")
     notice: str | None = Field(description="What last went wrong, until the next arm, start or answer.")
     faults: list[Fault] = Field(default=[], description="Of the computer, such as a full disk.")
     engine: Engine

@@ -31,6 +31,7 @@ def machine_state(station: Station) -> schemas.MachineState:
         armed=situation.armed,
         phase=situation.phase,
         actions=situation.actions,
+        moves=dict(station.can.actions),
         notice=station.notice or station.misfit,
         faults=station.host.faults.present,
         engine=schemas.Engine(ready=situation.engine_ready, done=done, total=total),

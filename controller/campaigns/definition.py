@@ -239,11 +239,7 @@ class Job(Table):
                 raise ValueError(f"the starting recipe is not allowed: {error}") from error
 
     def allows(self, recipe: Recipe) -> bool:
-        try:
-            self.space.check(recipe)
-        except ValueError:
-            return False
-        return True
+        return self.space.allows(recipe)
 
     def computed(self, recipe: Recipe) -> dict[str, float]:
         return self.computed_for([recipe])[0]

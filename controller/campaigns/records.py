@@ -18,6 +18,7 @@ Mark = Literal[
     "disarmed",
     "stopped",
     "framed",
+    "jogged",
     "started",
     "restored",
     "restored_by_hand",

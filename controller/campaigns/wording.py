@@ -13,6 +13,7 @@ _MARKS: dict[str, str] = {
     "disarmed": "disarmed the machine",
     "stopped": "pressed stop",
     "framed": "framed the row",
+    "jogged": "moved the head",
     "started": "pressed start",
     "restored": "put the production settings back",
     "restored_by_hand": "put the production settings back by hand",

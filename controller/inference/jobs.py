@@ -131,7 +131,7 @@ def _allowed_start(job: Definition) -> Recipe | None:
         return None
     space, start = job.space, job.space.encode([job.start])
     points = np.vstack([space.snap(start), space.survey])
-    points = points[space.allows(points)]
+    points = points[space.satisfied(points)]
     return space.decode(points[[_distances(space, start, points).argmin()]])[0]
 
 
@@ -228,4 +228,8 @@ def landscape(
     around = fit.favourites[min(recipe, len(fit.favourites) - 1)]
     found = fit.optimiser.landscape(x, y, around=around)
     xs, ys = ([np.asarray(value).item() for value in axis] for axis in (found.x, found.y))
-    return Mapped(x, y, xs, ys, found.worth.tolist(), found.spread.tolist(), found.acceptable.tolist(), around)
+    space = evidence.definition.space
+    cells = space.encode([around | {x: across, y: down} for down in ys for across in xs])
+    allowed = space.satisfied(cells).reshape(len(ys), len(xs))
+    grids = (np.where(allowed, grid, np.nan).tolist() for grid in (found.worth, found.spread, found.acceptable))
+    return Mapped(x, y, xs, ys, next(grids), next(grids), next(grids), around)

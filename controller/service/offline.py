@@ -1,22 +1,15 @@
-"""A data folder's campaigns, for commands that run no service."""
+"""Changing a machine's campaigns from a command that runs no service."""
 
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from dialin.controller.campaigns.logbook import Logbook
 from dialin.controller.errors import SetupError
 from dialin.controller.profiles.profile import Profile
 from dialin.controller.service.ledger import Ledger
 from dialin.controller.storage.folder import claimed
 from dialin.controller.storage.journal import Journal
-
-
-def read_books(data: Path) -> dict[str, Logbook]:
-    """By machine. This is safe beside a running service."""
-    with closing(Journal(data, read_only=True)) as journal:
-        return {machine: Logbook(journal.read(machine)) for machine in journal.machines()}
 
 
 @asynccontextmanager

@@ -12,7 +12,7 @@ from dialin.controller.campaigns import records, rounds
 from dialin.controller.campaigns.campaign import Campaign
 from dialin.controller.campaigns.definition import MAX_PLATE
 from dialin.controller.campaigns.lifecycle import PartState
-from dialin.controller.errors import DialinError, Refused, Stale, StorageError
+from dialin.controller.errors import DialinError, Invalid, Refused, Stale, StorageError
 from dialin.controller.health.host import Host
 from dialin.controller.inference.adviser import Adviser
 from dialin.controller.profiles.profile import Profile
@@ -142,15 +142,17 @@ class Station:
                 self.situation.require("disarm")
                 await self.put_back(actor)
 
-    async def frame(self, actor: str, ticket: str) -> None:
+    async def frame(self, actor: str, ticket: str, move: str) -> None:
         async with self.command():
             self._require_round(ticket, "frame")
-            await self._mark(actor, "framed")
+            if move not in self.can.actions:
+                raise Invalid(f"This machine can do {', '.join(self.can.actions)}; not {move}.")
+            await self._mark(actor, "framed" if move == "frame" else "jogged")
             self._framing = True
         can = self.can
         try:
             parts = self.campaign.in_state(PartState.SETTING) or making.next_run(self.campaign, can)
-            await self.machine.act("frame", making.jobs_of(parts, can))
+            await self.machine.act(move, making.jobs_of(parts, can))
         except MachineError as error:
             raise Refused(str(error)) from error
         finally:

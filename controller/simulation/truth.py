@@ -7,7 +7,8 @@ the best that could be had.
   and takes its favourite of the recipes on offer; regret is the average over the tastes.
 - `pass` questions ask only whether the first criterion is about as good as with the starting recipe. Among recipes
   that pass, the computed outcomes that have a goal decide.
-- Any other question looks for one winner, by the sum of the criteria.
+- Any other question looks for one winner, by the sum of the criteria. If outcomes have goals too, dialin offers
+  trade-offs between them and the operator's taste, and the operator takes the best.
 """
 
 from collections.abc import Sequence
@@ -52,8 +53,9 @@ class Truth:
         return summed
 
     def regret(self, recipes: Sequence[Recipe]) -> float:
-        """Where there is one winner, only the first recipe counts."""
-        counted = recipes if len(self._tastes) > 1 else recipes[:1]
+        """Only the first recipe counts, unless the profile asks for trade-offs to choose from."""
+        goals = any(outcome.goal for outcome in self._job.outcomes.values())
+        counted = recipes if len(self._tastes) > 1 or (goals and self._asking != "pass") else recipes[:1]
         offered = self._worth(self._space.encode(counted)).max(axis=0)
         return float(np.maximum(self._attainable - offered, 0).mean())
 

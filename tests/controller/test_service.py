@@ -171,7 +171,9 @@ def test_one_start_cuts_the_row_after_framing(tmp_path):
         round = served.until(phase="ready", connected=True)["round"]
         assert served.post("frame", round=round["id"]).json()["code"] == "refused"
         served.tap("arm")
-        served.tap("frame", round=round["id"])
+        assert served.post("frame", round=round["id"], move="fire").json()["code"] == "invalid"
+        for move in ("home", "right", "origin", "frame"):
+            assert move in served.tap("frame", round=round["id"], move=move)["moves"]
         assert served.simulator.starts == 0
         served.question()
         starts = [record for record in served.records("moved") if record["move"] == "start"]
