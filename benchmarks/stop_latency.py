@@ -20,6 +20,7 @@ import tempfile
 import threading
 import time
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +97,11 @@ class Bench:
         tablet.tap("answers", question=question["id"], **said)
         time.sleep(random.uniform(0.003, 0.01))
         milliseconds = self.stop()
-        return milliseconds if self.phase == "thinking" else None
+        if self.phase == "thinking":
+            return milliseconds
+        tablet.until(lambda state: state["phase"] != "thinking")
+        tablet.play(1)  # that fit was over too soon, and a longer campaign takes longer
+        return None
 
 
 @contextmanager
@@ -135,8 +140,8 @@ def main():
         firmware, moments = SITUATIONS[name]
         with bench(name) as rig:
             rig.tablet.play(args.answers)
-            in_fits = (rig.stop_in_a_fit(turn) for turn in range(args.stops))
-            report(f"{firmware}, during a fit", [taken for taken in in_fits if taken is not None])
+            in_fits = (rig.stop_in_a_fit(turn) for turn in range(3 * args.stops))
+            report(f"{firmware}, during a fit", list(islice(filter(None, in_fits), args.stops)))
             for moment, (command, speed) in moments.items():
                 rig.simulator.speed = speed
                 times = []
