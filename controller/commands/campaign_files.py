@@ -66,7 +66,7 @@ def find_campaign(args: argparse.Namespace, machine: Machine, book: "Logbook") -
         raise SetupError(f"{machine.data} has no campaign for {machine.name(book)} yet.{others}")
     campaign = book.named(args.campaign) if args.campaign else book.current
     if campaign is None:
-        names = ", ".join(repr(campaign.name) for campaign in book.campaigns.values())
+        names = ", ".join(repr(label.name) for label in book.campaigns.labels)
         raise SetupError(f"There is no campaign {args.campaign!r}. This machine has {names}.")
     return campaign
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dialin.controller.campaigns import imports, records
 from dialin.controller.campaigns.campaign import Campaign
-from dialin.controller.campaigns.definition import MAX_OUTCOMES, MAX_VALUES, Definition
+from dialin.controller.campaigns.definition import Definition
 from dialin.controller.campaigns.lifecycle import PartState
 from dialin.controller.campaigns.things import Part
 from dialin.controller.errors import Invalid
@@ -100,7 +100,6 @@ def _records(campaign: Campaign, name: str, found: _Found, at_hand: bool, findin
     if findings.error_count:
         return []
     try:
-        _check_variety(campaign, new, found.answers)
         added = imports.add(campaign, name, new, found.answers, at_hand, found.notes)
     except Invalid as error:
         check_each(imports.check_run)  # again, to name every row at fault
@@ -126,18 +125,6 @@ def _check_run(definition: Definition, run: records.PastRun) -> None:
             datetime.fromisoformat(run.time)
     except ValueError as error:
         raise Invalid(f"The time {quoted(run.time)} is not written like 2026-03-14T09:30:00.") from error
-
-
-def _check_variety(campaign: Campaign, new: Sequence[records.PastRun], answers: Sequence[records.PastAnswer]) -> None:
-    """History is never overwritten, so none may get in that the model could not take."""
-    parts = [part for part in campaign.parts.values() if part.state is not PartState.DROPPED]
-    outcomes = {*campaign.definition.outcomes, *(answer.outcome for answer in answers if answer.outcome)}
-    if len(outcomes.union(*(part.measurements for part in parts), *(run.numbers for run in new))) > MAX_OUTCOMES:
-        raise Invalid(f"A campaign has at most {MAX_OUTCOMES} outcomes. Keep those that matter.")
-    conditions = [*(part.conditions for part in parts), *(run.conditions for run in new)]
-    for name, table in campaign.definition.conditions.items():
-        if table.low is None and len({values.get(name) for values in conditions} - {None}) > MAX_VALUES:
-            raise Invalid(f"{name} would have more than {MAX_VALUES:,} different values.")
 
 
 def _export_preview(definition: Definition, export: Export, row_of: Mapping[str, int]) -> ImportPreview:

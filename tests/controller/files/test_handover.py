@@ -176,7 +176,7 @@ def pages(text):
     pick = jobs.Pick(recipe, part.id, None, 0.9, {"x": (0.2, 0.7)}, {"z": (1, 0, 2)}, [0])
     grid = [[0.1, 0.9], [0.4, float("nan")]]
     advice = report.Advice(
-        jobs.Recommended(1, [pick], {"x": 0.7, "y": 0.3}, jobs.Outlook(0.5, False)),
+        jobs.Recommended(criteria=1, objectives=1, picks=[pick], importance={"x": 0.7, "y": 0.3}),
         jobs.Merits({part.id: 1.0}, None),
         jobs.Mapped("x", "y", [0, 1], [text, 0], grid, grid, grid, recipe),
     )

@@ -212,7 +212,7 @@ def test_a_plan_is_refused_once_the_campaign_has_moved_on():
 def test_nothing_gets_in_that_the_model_could_not_take():
     titles = [f"n{letter}" for letter in "abcdefghijklmnop"]
     wide = f"power,speed,gas,{','.join(titles)}\n200,800,N2{',1' * len(titles)}\n"
-    assert "at most 15 outcomes" in errors(wide, outcomes=titles)[0]
+    assert "at most 15 " in errors(wide, outcomes=titles)[0]
     assert "not a measured number" in errors("power,speed,gas,line_energy\n200,800,N2,1\n", outcomes=["line_energy"])[0]
     logarithmic = JOB | {"settings": JOB["settings"] | {"speed": {"low": 400, "high": 2000, "log": True}}}
     assert errors(CLEAN + "200,0,N2,\n", opened(logarithmic))[0].startswith("Row 4: speed is on a log scale")
