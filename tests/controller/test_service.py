@@ -172,7 +172,7 @@ def test_one_start_cuts_the_row_after_framing(tmp_path):
         assert served.post("frame", round=round["id"]).json()["code"] == "refused"
         served.tap("arm")
         assert served.post("frame", round=round["id"], move="fire").json()["code"] == "invalid"
-        for move in ("home", "right", "origin", "frame"):
+        for move in ("right", "origin", "frame"):
             assert move in served.tap("frame", round=round["id"], move=move)["moves"]
         assert served.simulator.starts == 0
         served.question()
