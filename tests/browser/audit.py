@@ -1,9 +1,8 @@
 """What every screen must meet, in landscape, in portrait and on a phone."""
 
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
-
 from browser.person import PHONE, PORTRAIT, TABLET
+from playwright.sync_api import expect
 
 SMALL_TARGETS = """() => [...document.querySelectorAll("button, a, input, select, textarea")]
     .filter((target) => Math.min(target.offsetWidth, target.offsetHeight) < 48)

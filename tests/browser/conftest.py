@@ -1,8 +1,13 @@
-import pytest
-from playwright.sync_api import expect, sync_playwright
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from subprocess import PIPE, STDOUT
 
+import pytest
 from browser.person import TABLET, Person
 from browser.wifi import Wifi
+from playwright.sync_api import expect, sync_playwright
 from programs import need
 from serving import quickly
 
@@ -46,3 +51,17 @@ def printer(chromium, tmp_path):
 def wifi(printer):
     with Wifi(printer.address) as link:
         yield link
+
+
+@pytest.fixture
+def run_command(chromium, tmp_path):
+    """Starts `dialin run` on the test's folder, and gives the page's address."""
+    with ExitStack() as stack:
+
+        def run(*profiles):
+            command = [sys.executable, "-m", "dialin.controller", "run", *profiles, "--data", tmp_path, "--port", "0"]
+            service = stack.enter_context(subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True))
+            stack.callback(service.terminate)
+            return next(found[0] for line in service.stdout if (found := re.search(r"http://[\d.]+:\d+", line)))
+
+        yield run

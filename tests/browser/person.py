@@ -122,7 +122,9 @@ class Person:
             title.wait_for_element_state("hidden")
 
     def choose_file(self, name, text):
-        self.page.locator("[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": text.encode()})
+        self.page.locator("[type=file]").set_input_files(
+            {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+        )
 
     def finish_by_hand(self):
         self.sees("Put the production settings back")

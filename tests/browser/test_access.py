@@ -1,10 +1,9 @@
 """Pairing, roles and revoking, with the service open to the network over HTTPS."""
 
 import pytest
-from playwright.sync_api import expect
-
 from browser.audit import audit
 from pairing import NETWORK, code_for
+from playwright.sync_api import expect
 from serving import quickly
 
 

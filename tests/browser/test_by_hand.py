@@ -4,11 +4,11 @@ import re
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect
-
 from browser.audit import audit
-from dialin.controller.profiles.loading import shipped
+from playwright.sync_api import expect
 from serving import quickly
+
+from dialin.controller.profiles.loading import shipped
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
 

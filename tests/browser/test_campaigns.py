@@ -1,9 +1,8 @@
 """Making and changing campaigns with no file to edit."""
 
 import pytest
-from playwright.sync_api import expect
-
 from browser.audit import audit
+from playwright.sync_api import expect
 from serving import Tablet, quickly
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
@@ -15,16 +14,17 @@ def served(chromium, tmp_path):
         yield served
 
 
-def detail(served, machine=0):
-    campaign = served.http.get("/api/machines").json()[machine]["campaign"]["id"]
-    return served.http.get(f"/api/campaigns/{campaign}").json()
+def detail(served):
+    return served.http.get(f"/api/campaigns/{served.state()['campaign']['id']}").json()
 
 
-def test_a_preset_and_a_cut_grid_start_a_new_machine(served, open_tablet):
-    person = open_tablet(served.address)
-    person.go_to("Setup", "New campaign")
+def test_a_preset_and_a_cut_grid_start_the_first_machine(run_command, open_tablet):
+    address = run_command()
+    person = open_tablet(address)
+    audit(person, "Setup", has_machine=False)
+    person.follow("Add a machine")
     person.reads("Laser")
-    audit(person, "New campaign")
+    audit(person, "New campaign", has_machine=False)
     person.follow("Laser")
     person.tap("Create")
     expect(person.field("Name of the campaign")).to_be_focused()
@@ -37,7 +37,7 @@ def test_a_preset_and_a_cut_grid_start_a_new_machine(served, open_tablet):
     person.tick("I have already cut a test grid")
     person.page.reload()
     expect(person.field("speed: Lowest")).to_have_value("5")
-    audit(person, "New campaign")
+    audit(person, "New campaign", has_machine=False)
     person.tap("Create")
 
     person.fill("Values across", "40 60 80 100")
@@ -47,16 +47,21 @@ def test_a_preset_and_a_cut_grid_start_a_new_machine(served, open_tablet):
     person.tap("Add 12 cells, 4 acceptable")
     person.sees("Ready to make")
     expect(person.page.locator(".bar strong")).to_have_text("Red laser")
-    campaign = detail(served, 1)
+    tablet = Tablet(address)
+    campaign = detail(tablet)
     assert (campaign["name"], campaign["job"]["settings"]["speed"]["low"]) == ("3 mm ply", 5)
-    parts = served.http.get(f"/api/campaigns/{campaign['id']}/history").json()["parts"]
+    parts = tablet.get("history")["parts"]
     passed = [(part["planned"]["power"], part["planned"]["speed"]) for part in parts if part["passed"]]
     assert passed == [(60, 5), (80, 5), (100, 5), (100, 10)]
 
+    person.go_to("Setup", "New campaign", "Espresso")
+    person.fill("Name of the campaign", "House blend")
+    person.tap("Create")
+    expect(person.page.locator(".bar strong")).to_have_text("Espresso")
     person.go_to("Setup", "Machines")
     audit(person, "Setup")
-    person.follow("Hand-set machine")
-    expect(person.page.locator(".bar strong")).to_have_text("Hand-set machine")
+    person.follow("Red laser")
+    expect(person.page.locator(".bar strong")).to_have_text("Red laser")
 
 
 def test_a_campaign_is_edited_paused_copied_and_resumed(served, open_tablet):

@@ -3,10 +3,9 @@
 import csv
 import io
 
-from playwright.sync_api import expect
-
 from browser.audit import audit
 from browser.judging import answer, blind_check, parts_by_code, values_of
+from playwright.sync_api import expect
 from serving import serve
 
 
@@ -14,10 +13,14 @@ def test_the_laser_cutter_dials_in_a_new_sheet(chromium, tmp_path, open_tablet):
     with serve(tmp_path, "laser") as served:
         start = served.profile.job.start
         person = open_tablet(served.address)
-        person.tap("Arm", "Frame")
+        person.tap("Arm", "Move")
+        audit(person, "Ready to make 5 parts")
+        moves = ["home", "right", "back", "origin", "frame"]
+        person.tap(*(served.state()["moves"][move] for move in moves), "Close")
+        expect(person.notices).to_be_empty()
         expect(person.button("Start")).to_be_enabled()
         audit(person, "Ready to make 5 parts")
-        assert served.simulator.starts == 0
+        assert (len(served.records("framed")), served.simulator.starts) == (len(moves), 0)
 
         for row in range(3):
             codes = person.make_parts()
@@ -109,7 +112,9 @@ def test_the_metal_printer_builds_a_plate_a_day(chromium, tmp_path, open_tablet)
         assert len(served.records("started")) == 1
 
         # Next week, the lab's numbers come for two cubes: one is typed, and one comes as a file.
-        first, second = [code for code, part in parts_by_code(served).items() if code in plate and part["status"] == "made"][:2]
+        first, second = [
+            code for code, part in parts_by_code(served).items() if code in plate and part["status"] == "made"
+        ][:2]
         person.go_to("History", "Parts")
         person.fill("Find a part", first.lower())
         expect(page.locator("tbody tr")).to_have_count(1)
@@ -202,7 +207,11 @@ def test_the_espresso_roaster_tastes_fresh_cups_as_the_beans_age(chromium, tmp_p
         person.start()
         audit(person, "Set these by hand")
         step = served.state()["step"]
-        assert {"dose", "bean"} <= values_of(step["settings"]).keys() - {"temperature"} == values_of(step["settings"]).keys()
+        assert (
+            {"dose", "bean"}
+            <= values_of(step["settings"]).keys() - {"temperature"}
+            == values_of(step["settings"]).keys()
+        )
         person.fill("dose: Really set", "18,3")
         first = person.make_parts()
         audit(person, "")

@@ -1,17 +1,15 @@
 """A tablet that loses the service, a service that loses the machine, and two tablets at once."""
 
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from urllib.parse import urlsplit
 
-from playwright.sync_api import expect
-
 from browser.audit import audit
+from playwright.sync_api import expect
+from serving import quickly
+
 from dialin.controller.profiles.loading import shipped
 from dialin.drivers.simulators.base import Fault
-from serving import quickly
 
 AWAY = "This tablet cannot reach dialin"
 KEPT = "Your answer is kept on this tablet"
@@ -132,13 +130,8 @@ def test_an_answer_waits_on_the_tablet_while_the_journal_is_locked(printer, open
     assert len(printer.records("answered")) == 1
 
 
-def test_a_service_with_damaged_data_says_so(chromium, tmp_path, open_tablet):
+def test_a_service_with_damaged_data_says_so(tmp_path, run_command, open_tablet):
     (tmp_path / "journal.sqlite").write_text("not a database")
-    command = [sys.executable, "-m", "dialin.controller", "run", shipped()["manual"], "--data", tmp_path, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
-        try:
-            person = open_tablet(next(line for line in service.stderr if "Waiting at" in line).split()[-1].rstrip("."))
-            expect(person.notices).to_contain_text("is damaged")
-            audit(person, "dialin needs attention", has_machine=False)
-        finally:
-            service.terminate()
+    person = open_tablet(run_command(shipped()["manual"]))
+    expect(person.notices).to_contain_text("is damaged")
+    audit(person, "dialin needs attention", has_machine=False)

@@ -1,9 +1,8 @@
 """The whole loop on a tablet, against the real service and simulator."""
 
 import pytest
-from playwright.sync_api import expect
-
 from browser.audit import audit
+from playwright.sync_api import expect
 from serving import quickly, serve
 
 

@@ -13,8 +13,11 @@ export function path(strings, ...values) {
   return `api/${String.raw(strings, ...values.map(encodeURIComponent))}`;
 }
 
-async function request(address, options, seconds) {
+// A browser allows six connections to a host. A request that nobody waits for is dropped by its `signal`, or slow
+// ones could pile up in front of Stop.
+async function request(address, { signal, ...options }, seconds) {
   const deadline = new AbortController();
+  signal?.addEventListener("abort", () => deadline.abort());
   const timer = setTimeout(() => deadline.abort(), seconds * 1000);
   let response, body;
   try {
@@ -29,12 +32,12 @@ async function request(address, options, seconds) {
   return body;
 }
 
-export function get(address, seconds = 60) {
-  return request(address, {}, seconds);
+export function get(address, seconds, signal) {
+  return request(address, { signal }, seconds);
 }
 
-export function upload(address, file) {
-  return request(address, { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file }, 120);
+export function upload(address, file, signal) {
+  return request(address, { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file, signal }, 120);
 }
 
 export function post(address, body = {}, seconds = 8) {

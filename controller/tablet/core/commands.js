@@ -6,13 +6,13 @@ import { accept, isFree, store, tell, update } from "./store.js";
 const NO_REPLY = "No reply came, and this tablet will not try again. Look at the machine to see what happened.";
 
 // A start that cannot get through soon must not get through later. Other commands may wait for a slow machine.
-const PATIENCE_S = { start: 4, done: 4, frame: 120 };
+const PATIENCE_S = { start: 4, done: 4 };
 
-async function command(name, address, body) {
+async function command(name, address, body, seconds = PATIENCE_S[name] ?? 20) {
   if (!isFree()) return;
   update({ pending: name, message: null, stop: null });
   try {
-    accept(await post(address, body, PATIENCE_S[name] ?? 20));
+    accept(await post(address, body, seconds));
   } catch (error) {
     tell("warn", error.code === "unreachable" ? NO_REPLY : error.message);
   } finally {
@@ -25,7 +25,7 @@ const onCampaign = (name, body, id = store.machine.campaign.id) => command(name,
 
 export const arm = () => onMachine("arm");
 export const disarm = () => onMachine("disarm");
-export const frame = (round) => onMachine("frame", { round: round.id });
+export const move = (round, name) => command(name, path`machines/${store.machine.id}/frame`, { round: round.id, move: name }, 120);
 export const start = (round) => onMachine("start", { round: round.id });
 export const undo = (answer) => onCampaign("undo", { answer });
 export const replan = () => onCampaign("replan");
@@ -47,6 +47,7 @@ export async function stop() {
   try {
     accept(await post(path`machines/${store.machine.id}/stop`, {}, 3));
     update({ stop: "sent" });
+    if (store.machine.step) location.hash = "run"; // a machine with no stop of its own needs a person, at once
   } catch {
     update({ stop: "failed" });
   }

@@ -3,7 +3,7 @@
 import { store, subscribe } from "../core/store.js";
 import { SCREENS } from "../screens/index.js";
 import { Pairing, scannedCode } from "../screens/pairing.js";
-import { Machines } from "../screens/setup/machines.js";
+import { Setup } from "../screens/setup/index.js";
 import { Icon, Meter } from "../ui/controls.js";
 import { html, useLayoutEffect, useReducer } from "../ui/html.js";
 import { Message } from "../ui/layout.js";
@@ -33,7 +33,7 @@ export function App() {
             ? html`<${Pairing} />`
             : machine
               ? html`<${screen.View} key=${machine.campaign.id} machine=${machine} route=${route} />`
-              : html`<${NoMachine} link=${store.link} />`}
+              : html`<${NoMachine} link=${store.link} route=${route} />`}
         </div>
       </main>
       <nav class="nav" aria-label="Screens">
@@ -56,8 +56,8 @@ function Tally({ campaign }) {
   `;
 }
 
-function NoMachine({ link }) {
-  if (link === "live") return html`<${Machines} />`;
+function NoMachine({ link, route }) {
+  if (link === "live") return html`<${Setup} route=${route} />`;
   if (link === "broken") return html`<${Message} icon="hard-drive" tone="bad" title="dialin needs attention" text="To stop a machine, use its own stop button." />`;
   return html`
     <${Message} icon=${link === "away" ? "wifi-off" : "power"} tone="plain" title="Looking for dialin">

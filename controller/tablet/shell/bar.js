@@ -14,7 +14,7 @@ export function Bar({ machine }) {
   return html`
     <header class="bar">
       <img class="logo" src="logo.svg" alt="dialin" />
-      ${machine && html`<${MachineControls} machine=${machine} />`}
+      ${machine ? html`<${MachineControls} machine=${machine} />` : html`<div class="bar-title"><strong>dialin</strong></div>`}
     </header>
   `;
 }

@@ -40,7 +40,7 @@ export function Notices({ machine, onRunScreen }) {
     <div class="notices" role="alert">
       ${stop === "failed" &&
       html`<${Notice} tone="alarm" lead="Stop may not have reached the machine." text="Press the machine's own stop button." onDismiss=${dismissStop} />`}
-      ${link === "broken" && html`<${Notice} tone="bad" icon="hard-drive" lead="dialin cannot work." text=${store.trouble} />`}
+      ${link === "broken" && html`<${Notice} tone="bad" icon="hard-drive" text=${store.trouble} />`}
       ${link === "away" && html`<${ServiceAway} waiting=${queued.length} />`}
       ${link === "live" && machine && html`<${MachineNotices} machine=${machine} onRunScreen=${onRunScreen} />`}
       ${stopSent && html`<${Notice} tone="info" icon="lock" lead="Stop sent." text="The machine is disarmed." onDismiss=${dismissStop} />`}

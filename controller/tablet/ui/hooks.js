@@ -3,17 +3,18 @@ import { savedInTab } from "../core/saved.js";
 import { store } from "../core/store.js";
 import { useEffect, useLayoutEffect, useReducer, useState } from "./html.js";
 
-/** Fetches `address`, and again when `version` changes or the link returns. Old data stays on show meanwhile. */
+/** Fetches `address`, if there is one, and again when `version` changes or the link returns. Old data stays on show meanwhile. */
 export function useResource(address, version) {
   const [result, setResult] = useState({});
   const [attempt, setAttempt] = useState(0);
-  useEffect(() => {
-    let current = true;
-    get(address).then(
-      (data) => current && setResult({ data, version }),
-      (error) => current && setResult(({ data }) => ({ data, error })),
+  useLayoutEffect(() => {
+    if (!address) return;
+    const wanted = new AbortController();
+    get(address, 300, wanted.signal).then(
+      (data) => setResult({ data, version }),
+      (error) => wanted.signal.aborted || setResult(({ data }) => ({ data, error })),
     );
-    return () => (current = false);
+    return () => wanted.abort();
   }, [address, version, attempt, store.link === "live"]);
 
   return { ...result, outdated: result.version !== version, refresh: () => setAttempt(attempt + 1) };

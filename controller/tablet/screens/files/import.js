@@ -15,15 +15,15 @@ const TYPING_MS = 300;
 function usePreview(sendFile, options) {
   const [preview, setPreview] = useState({});
   useEffect(() => {
-    let current = true;
+    const wanted = new AbortController();
     const read = () =>
-      sendFile("import/preview").then(
-        (data) => current && setPreview({ data, options }),
-        (error) => current && setPreview(({ data }) => ({ data, options, refusal: error.message })),
+      sendFile("import/preview", wanted.signal).then(
+        (data) => setPreview({ data, options }),
+        (error) => wanted.signal.aborted || setPreview(({ data }) => ({ data, options, refusal: error.message })),
       );
     const timer = setTimeout(read, preview.data ? TYPING_MS : 0);
     return () => {
-      current = false;
+      wanted.abort();
       clearTimeout(timer);
     };
   }, [options]);
@@ -60,7 +60,7 @@ export function Import({ campaign, file, onClose }) {
   const [options, setOptions] = useState({});
   const [outcome, setOutcome] = useState(null);
   const query = new URLSearchParams({ name: file.name, options: JSON.stringify(options) });
-  const sendFile = (route) => upload(`${path`campaigns/${campaign.id}`}/${route}?${query}`, file);
+  const sendFile = (route, signal) => upload(`${path`campaigns/${campaign.id}`}/${route}?${query}`, file, signal);
   const { data: preview, reading, refusal: unreadable } = usePreview(sendFile, options);
   const { busy, refusal, send } = useSending();
   const back = html`<${Button} look="large" onClick=${onClose}>Back to files<//>`;

@@ -1,6 +1,6 @@
 // All that has happened in the campaign, newest first, a page at a time.
 
-import { count, formatTime } from "../../core/format.js";
+import { capitalised, count, formatTime } from "../../core/format.js";
 import { Button, Meter, Refusal, Tabs } from "../../ui/controls.js";
 import { TextField } from "../../ui/fields.js";
 import { useCampaign } from "../../ui/hooks.js";
@@ -16,7 +16,7 @@ const TABS = { answers: "Answers", parts: "Parts", notes: "Notes", activity: "Ac
 function Activity({ rows }) {
   return html`
     <ol class="card lines">
-      ${rows.map(({ time, actor, text }) => html`<li><p class="grow">${text}</p><p class="soft small">${formatTime(time)} · ${actor}</p></li>`)}
+      ${rows.map(({ time, actor, text }) => html`<li><p class="grow">${capitalised(text)}</p><p class="soft small">${formatTime(time)} · ${actor}</p></li>`)}
     </ol>
   `;
 }

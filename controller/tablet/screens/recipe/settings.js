@@ -31,7 +31,7 @@ export function Settings({ settings, start, windows }) {
           <div class=${classes("recipe-setting", setting.changed && "changed")}>
             <dt class="setting-name">${setting.label}</dt>
             <dd>
-              ${before && html`<span class="soft small">${setting.changed ? `was ${formatValue(before.value)}` : "unchanged"}</span>`}
+              ${before && setting.changed && html`<span class="soft small">was ${formatValue(before.value)}</span>`}
               <${Quantity} setting=${setting} />
             </dd>
             ${window && html`<${Range} setting=${setting} before=${before} window=${window} />`}

@@ -1,7 +1,7 @@
 // Buttons that several scenes share.
 
 import { path } from "../../core/api.js";
-import { amend, arm, frame, replyToStep, undo } from "../../core/commands.js";
+import { amend, arm, replyToStep, undo } from "../../core/commands.js";
 import { can, store } from "../../core/store.js";
 import { Button } from "../../ui/controls.js";
 import { html } from "../../ui/html.js";
@@ -33,14 +33,6 @@ export function LeavePlate({ unjudged }) {
       text="Parts of this one not yet judged: ${unjudged}. Lab numbers can be added at any time, under History." onSend=${moveOn}>
       <span class="roomy">Next plate</span>
     <//>
-  `;
-}
-
-export function FrameButton({ machine }) {
-  const framing = store.pending === "frame";
-  if (!framing && !machine.actions.includes("frame")) return null;
-  return html`
-    <${Button} look="large frame" icon="scan" busy=${framing} disabled=${!can("frame")} onClick=${() => frame(machine.round)}>Frame<//>
   `;
 }
 

@@ -74,7 +74,7 @@ export function PartSheet({ part, draft, onDraft, onClose }) {
   const onFault = (kind) => leave(markFault(draft, part.id, kind));
   const setAbsent = (absent) => onDraft({ ...draft, absent: { ...draft.absent, [part.id]: absent } });
   return html`
-    <${Sheet} title="Part ${part.code}" onClose=${onClose}>
+    <${Sheet} title="Part ${part.code}" onClose=${refusal ? onClose : () => leave()}>
       <${Specimen} part=${part} />
       <p class="eyebrow">Is it spoilt, so that it cannot be judged?</p>
       <div class="outcomes">

@@ -8,8 +8,9 @@ import { Button, Meter } from "../../ui/controls.js";
 import { html } from "../../ui/html.js";
 import { Screen } from "../../ui/layout.js";
 import { PART_STATUS, StatusBadge } from "../../ui/parts.js";
-import { ArmButton, FrameButton, LeaveCheck, UndoButton } from "./buttons.js";
+import { ArmButton, LeaveCheck, UndoButton } from "./buttons.js";
 import { Hints } from "./hints.js";
+import { MoveButtons } from "./moves.js";
 
 const CARD = { narrowest: 150, widest: 280, shortest: 120, aspect: 2, footer: 150 };
 
@@ -22,7 +23,7 @@ function nextMove(machine) {
   if (!machine.connected) return "Waiting for the machine to come back.";
   if (!machine.armed) return "Check that the machine is ready, then arm it. Arming starts nothing.";
   if (store.pending === "frame") return "Tracing the row with the beam off.";
-  if (machine.actions.includes("frame")) return "Frame traces the row from where the head is, with the beam off.";
+  if (machine.moves?.frame) return "Move the head to free sheet, then Frame the row. The beam stays off.";
   return "Stand clear, then press Start.";
 }
 
@@ -30,7 +31,7 @@ function StartActions({ machine }) {
   return html`
     <${ArmButton} machine=${machine} />
     <p class="soft next-move">${nextMove(machine)}</p>
-    <${FrameButton} machine=${machine} />
+    <${MoveButtons} machine=${machine} />
     <${Button} look="large go" icon="play" busy=${store.pending === "start"} disabled=${!can("start")} onClick=${() => start(machine.round)}>Start<//>
   `;
 }

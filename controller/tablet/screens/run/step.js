@@ -8,8 +8,9 @@ import { Check } from "../../ui/fields.js";
 import { html, useState } from "../../ui/html.js";
 import { Message, Screen } from "../../ui/layout.js";
 import { FAULT_MEANING, PART_STATUS } from "../../ui/parts.js";
-import { DoneButton, FrameButton } from "./buttons.js";
+import { DoneButton } from "./buttons.js";
 import { HandSettings } from "./hand-settings.js";
+import { MoveButtons } from "./moves.js";
 
 const KINDS = {
   confirm: { title: "Check before going on", done: "Yes, go on", icon: "eye" },
@@ -48,7 +49,7 @@ export function Step({ machine }) {
   if (step.kind === "set" || step.kind === "restore") return html`<${HandSettings} machine=${machine} />`;
   const { title, done, icon, tone = "warn" } = KINDS[step.kind];
   return html`
-    <${Message} icon=${icon} tone=${tone} title=${title} actions=${html`<${FrameButton} machine=${machine} /><${DoneButton} step=${step}>${done}<//>`}>
+    <${Message} icon=${icon} tone=${tone} title=${title} actions=${html`<${MoveButtons} machine=${machine} /><${DoneButton} step=${step}>${done}<//>`}>
       <p class="instruction">${step.text}</p>
       <div class="step-parts">${step.part?.split(", ").map((code) => html`<span class="card code">${code}</span>`)}</div>
     <//>

@@ -15,8 +15,9 @@ const STATUS = {
   finished: { tone: "info", icon: "flag", text: "Finished" },
 };
 
-export function useCampaigns({ id, campaign }) {
-  const resource = useResource(path`machines/${id}/campaigns`, `${campaign.revision}.${campaign.status}`);
+export function useCampaigns(machine) {
+  const { revision, status } = machine?.campaign ?? {};
+  const resource = useResource(machine && path`machines/${machine.id}/campaigns`, `${revision}.${status}`);
   return { ...resource, campaigns: resource.data?.toReversed() ?? [] };
 }
 
@@ -59,11 +60,14 @@ export function Sources({ machine }) {
   const settingsOf = ({ settings }) => formatList(labelled(settings).map(({ label }) => label));
   return html`
     <${Screen} title="New campaign" hint="Pick the closest. You change the details next." tools=${html`<${Button} icon="arrow-left" href="#setup">Back<//>`}>
-      <${Panel} title="Like an earlier one on ${machine.name}" hint="For a new material or job. dialin can carry over what it has learned.">
-        <div class="tiles">
-          ${campaigns.map((campaign) => html`<${Option} icon="copy" href="#setup/copy/${campaign.id}" title=${campaign.name} meaning=${story(campaign)} />`)}
-        </div>
-      <//>
+      ${machine &&
+      html`
+        <${Panel} title="Like an earlier one on ${machine.name}" hint="For a new material or job. dialin can carry over what it has learned.">
+          <div class="tiles">
+            ${campaigns.map((campaign) => html`<${Option} icon="copy" href="#setup/copy/${campaign.id}" title=${campaign.name} meaning=${story(campaign)} />`)}
+          </div>
+        <//>
+      `}
       <${Panel} title="From a preset" hint="For any machine that you set by hand. It needs no connection.">
         <${Refusal} text=${error?.message} />
         <div class="tiles">

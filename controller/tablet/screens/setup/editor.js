@@ -5,7 +5,7 @@ import { amend } from "../../core/commands.js";
 import { savedInTab } from "../../core/saved.js";
 import { Button, Refusal } from "../../ui/controls.js";
 import { Check, Segments, TextField } from "../../ui/fields.js";
-import { useCampaign, useDraft, useResource, useSending } from "../../ui/hooks.js";
+import { useDraft, useResource, useSending } from "../../ui/hooks.js";
 import { html, useState } from "../../ui/html.js";
 import { Loading, Panel, Screen } from "../../ui/layout.js";
 import { useCampaigns } from "./campaigns.js";
@@ -107,9 +107,10 @@ export function CopyCampaign({ machine, id }) {
 }
 
 export function UsePreset({ machine, id }) {
-  const [presets, here] = [useResource(path`presets`), useCampaign(machine)];
+  const presets = useResource(path`presets`);
+  const here = useResource(machine && path`campaigns/${machine.campaign.id}`);
   const preset = presets.data?.find((other) => other.id === id);
-  if (!preset || !here.data) return html`<${Loading} resource=${presets.error ? presets : here} ...${LOADING} />`;
-  const where = { new: "A new one", ...(!here.data.wired.length && !machine.simulated && { here: machine.name }) };
+  if (!preset || (machine && !here.data)) return html`<${Loading} resource=${presets.error ? presets : here} ...${LOADING} />`;
+  const where = { new: "A new one", ...(machine && !here.data.wired.length && !machine.simulated && { here: machine.name }) };
   return html`<${Editor} machine=${machine} source=${{ id, job: renamed(preset.job), machineName: preset.name }} where=${where} title="New campaign: ${preset.name}" />`;
 }

@@ -10,10 +10,10 @@ export const addressOf = (machine) => `?${new URLSearchParams({ machine: machine
 
 export function Machines({ machine, tabs }) {
   const machines = useResource(path`machines`, useTicks(3)).data ?? store.machines;
-  const hint = machine ? "Stop acts on the machine named at the top." : "This service does not run the machine that this page was showing.";
-  const tools = machine && may("engineer") && html`<${Button} icon="plus" href="#setup/new">Add one<//>`;
+  const missing = machines.length ? "Choose a machine." : "There is no machine yet. An engineer adds the first from a preset.";
+  const tools = may("engineer") && html`<${Button} look=${!machines.length && "primary"} icon="plus" href="#setup/new">Add a machine<//>`;
   return html`
-    <${Screen} title=${machine ? "Setup" : "Choose a machine"} hint=${hint} tabs=${tabs} tools=${tools}>
+    <${Screen} title="Setup" hint=${machine ? "Stop acts on the machine named at the top." : missing} tabs=${tabs} tools=${tools}>
       ${machines.map((other) => {
         const [tone, text] = conditionOf(other);
         return html`
