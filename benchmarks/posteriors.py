@@ -17,11 +17,12 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from exact_posteriors import CAMPAIGNS, GRID, HYPOTHESIS, NOISE, Campaign, errors, unbeaten
+from exact_posteriors import CAMPAIGNS, GRID, HYPOTHESIS, NOISE, SPACE, Campaign, errors, unbeaten
 
 from dialin.models.answers import Kind
 from dialin.models.engine.fit import fit
 from dialin.models.posterior import Posterior
+from dialin.models.prior import Prior
 from dialin.models.talk.hyperparameters import Fixed
 from dialin.models.talk.likelihoods import log_likelihoods
 from dialin.models.talk.readings import Readings
@@ -51,14 +52,14 @@ def posterior(campaign, method, seed):
     looks = campaign.evidence.judgements()
     kinds = np.where(looks.blocks.kinds == Kind.CHOICE, Kind.TRADE_OFF, looks.blocks.kinds)
     looks = replace(looks, blocks=looks.blocks._replace(kinds=kinds, slips=np.full(len(kinds), 1e-12)))
-    return fit(looks, [Unused(HYPOTHESIS, 1)] * campaign.criteria, None, np.random.default_rng(seed)).posterior
+    return fit(looks, [Pinned(SPACE.categorical)] * campaign.criteria, None, np.random.default_rng(seed)).posterior
 
 
-class Unused(Fixed):
-    """The default engine expects hyperparameters to move, so it is given one that changes nothing."""
+class Pinned(Prior):
+    """For the default engine, whose chains move hyperparameters that here change nothing."""
 
-    def typical(self, roughness=0.0):
-        return np.zeros(1)
+    def at(self, hyper):
+        return HYPOTHESIS
 
 
 def posterior_table(seeds):
@@ -82,7 +83,7 @@ def posterior_table(seeds):
 
 
 def likelihood_errors(parts, criteria, spread, rng):
-    """Over all answers to one question: the talk's total, its total variation from the exact, and its mean log ratio."""
+    """Over one question's answers: the talk's sum, its total variation from the exact, and its mean log ratio."""
     u, bits = rng.normal(0, spread, (criteria, parts)), 1 << np.arange(parts)
     seen = unbeaten(rng.normal(u, 1, (DRAWS, *u.shape))) @ bits
     truth = np.bincount(seen, minlength=2**parts)[1:] / DRAWS

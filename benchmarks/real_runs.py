@@ -41,7 +41,7 @@ def levels(names, recipes):
 
 
 def read_density(path):
-    header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_name("data").to_python()
+    header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_name("data", load_merged_cells=False).to_python()
     columns = [header.index(name) for name in ("Laser Power (W)", "Scan Speed (mm/s)", "Hatch space (mm)")]
     rows = [row for row in rows if row[header.index("DOI")].endswith("j.matdes.2020.108818")]
     density = np.array([row[header.index("RD (%)")] for row in rows])
