@@ -2,7 +2,7 @@
 
     python benchmarks/shop_floor.py                                             a busy shop
     python benchmarks/shop_floor.py --machines 1 --tablets 1 --answers 50 --pace 0     the memory of one machine
-    python benchmarks/shop_floor.py --answers 5000 --pace 0 --guess --faults    months of work
+    python benchmarks/shop_floor.py --tablets 9 --answers 5000 --pace 0 --guess --faults     months of work
 
 The service has a process of its own, with HTTPS and sign-in on loopback. Each tablet follows live updates. One for
 each machine arms, starts and answers; the others look at a view each second. --guess puts random recipes in place of
@@ -152,7 +152,7 @@ class Floor:
                 print(f"{count:7} {own:11.1f} {whole:10.1f} {processes:10} {threads:8} {files:11}", flush=True)
             if self.args.faults and count > 25 * (self.faults.total() + 1):
                 await self.break_something()
-            await asyncio.sleep(0.25)
+            await asyncio.sleep(0.5)
 
     def report(self):
         with closing(sqlite3.connect(self.data / "journal.sqlite")) as journal:

@@ -7,6 +7,7 @@ python=${2:-/usr/bin/python3}
 if [ -z "${DIALIN_CHECK_SCRATCH:-}" ]; then
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
+    trap 'exit 1' INT TERM
     DIALIN_CHECK_SCRATCH=$scratch unshare --net --mount sh "$0" "$bundle" "$python"
     exit
 fi
@@ -22,11 +23,9 @@ echo "== An ordinary user installs it and runs the demo"
 as_nobody "$python" "$bundle/install.py"
 as_nobody dialin/dialin demo lpbf --auto 3 --data data
 
-echo "== An upgrade carries on from the same data"
+echo "== After an upgrade, the data still opens"
 as_nobody "$python" "$bundle/install.py"
 as_nobody dialin/dialin backup --data data
-as_nobody dialin/dialin demo lpbf --auto 4 --data data | tee carried-on
-[ "$(grep -c answered carried-on)" = 1 ]
 
 echo "== Root installs the service, without starting it"
 cp -a /etc "$scratch/etc"

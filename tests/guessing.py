@@ -70,7 +70,7 @@ def quick_printer(folder, timeout_s=3):
 
 @asynccontextmanager
 async def plain_simulator(profile, speed):
-    """Gives the simulated machine and its keys. Its parts are all alike, since drawing them costs more than the rest."""
+    """Gives the simulated machine and its keys. Its parts are all alike, as drawing them costs the most."""
     async with simulating(profile, 0, speed, free_port=True) as (simulator, keys):
         simulator.process.make = lambda recipe, rng: SimulatedPart((0.0,), measurements={"build_time": 60.0})
         yield simulator, keys

@@ -85,7 +85,7 @@ class _Present(Collector):
         host, stations, process = self._service.host, self._service.stations, psutil.Process()
         present = {fault.code for fault in host.faults.present}
         answers = {
-            id: sum(len(campaign.answers) for campaign in station.ledger.book.campaigns.values())
+            id: sum(label.answers for label in station.ledger.book.campaigns.labels)
             for id, station in stations.items()
         }
         reachable = {id: not station.machine.problem for id, station in stations.items()}
@@ -94,7 +94,7 @@ class _Present(Collector):
             (GaugeMetricFamily, "fault", "1 while it lasts.", "code", {code: code in present for code in CODES}),
             (GaugeMetricFamily, "machine_connected", "1 if the machine answers.", "machine", reachable),
             (GaugeMetricFamily, "machine_armed", "1 if dialin may write to it.", "machine", armed),
-            (CounterMetricFamily, "answers", "Answers ever given, undone ones included.", "machine", answers),
+            (GaugeMetricFamily, "answers", "Answers in all its campaigns.", "machine", answers),
         ):
             family = kind(f"dialin_{name}", text, labels=[label])
             for key, value in values.items():

@@ -63,8 +63,9 @@ def test_the_check_names_what_is_wrong(change, says):
 
 def test_history_may_be_off_the_steps_outside_the_bounds_or_retired():
     space = Space(SETTINGS)
-    points = space.encode([RECIPE, RECIPE | {"power": 202}, RECIPE | {"speed": 2000}, RECIPE | {"gas": "air"}])
-    assert space.allows(points).tolist() == [True, False, False, False]
+    history = [RECIPE, RECIPE | {"power": 202}, RECIPE | {"speed": 2000}, RECIPE | {"gas": "air"}]
+    assert np.isfinite(space.encode(history)).all()
+    assert [space.allows(recipe) for recipe in history] == [True, False, False, False]
 
 
 def test_a_batch_shares_its_shared_settings():

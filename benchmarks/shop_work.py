@@ -1,0 +1,146 @@
+"""Shop features in simulation: earlier campaigns, failing parts, the laser against a test grid, and advice to stop.
+
+    python benchmarks/shop_work.py {memory,failures,laser,stopping} [--seeds 20]
+
+Each seed draws a new problem. But for the laser, a simulated operator ranks five parts, two of them new.
+"""
+
+import argparse
+import itertools
+
+import landscapes
+import numpy as np
+from operators import OPERATORS, Session, geometric_mean
+from problems import Problem
+
+from dialin.models import Optimiser, Real, Space
+from dialin.models.insight import WORTHWHILE
+
+FAMILIES = [
+    (landscapes.cone, 4),
+    (landscapes.ridge, 3),
+    (landscapes.hills, 3),
+    (landscapes.tolerances, 4),
+    (landscapes.weakest_link, 5),
+]
+
+
+def drawn(seed):
+    family, dim = FAMILIES[seed % len(FAMILIES)]
+    rng = np.random.default_rng([seed, 3])
+    return Space({f"x{i}": Real(0, 1) for i in range(dim)}), family(rng, dim), family(rng, dim), rng
+
+
+def session(problem, seed, **options):
+    return Session(Optimiser(problem.space, "ranking", 5, seed, new=2, **options), problem, np.random.default_rng(seed))
+
+
+def regrets(campaign, stages):
+    return [campaign.problem.regret(campaign.play(parts).optimiser.recommend()) for parts in stages]
+
+
+def memory(seeds):
+    """The similar job has its optimum moved by 6% of each range; the misleading one is unrelated."""
+    stages, curves = np.array([5, 7, 9, 13, 17, 21, 25]), {"none": [], "similar": [], "misleading": []}
+    for seed in seeds:
+        space, utility, unrelated, rng = drawn(seed)
+        shift = 0.06 * rng.choice([-1, 1], len(space))
+        for name, before in {"none": None, "similar": lambda x: utility(x + shift), "misleading": unrelated}.items():  # noqa: B023
+            earlier = [session(Problem("", space, before), seed + 1).play(31).optimiser] if before else []
+            curves[name].append(regrets(session(Problem("", space, utility), seed, earlier=earlier), stages))
+    means = {name: np.array([geometric_mean(stage)[0] for stage in np.transpose(runs)]) for name, runs in curves.items()}
+    print("parts     ", *(f"{parts:6}" for parts in stages))
+    for name, curve in means.items():
+        needed = np.interp(-np.log(means["none"][-2]), np.maximum.accumulate(-np.log(curve)), stages, right=np.inf)
+        print(f"{name:10}", *(f"{mean:6.3f}" for mean in curve), f"| {needed:.1f} parts for the regret of {stages[-2]} alone")
+
+
+def failures(seeds, parts=40):
+    """A quarter of the space fails: a slanted slab at one side, which may come close to the best recipe."""
+    shares, firsts, lasts = [], [], []
+    for seed in seeds:
+        space, utility, _, rng = drawn(seed)
+        slant = rng.standard_normal(len(space))
+        edge = np.quantile(space.survey @ slant, 0.75)
+        floor = utility(space.survey).min()
+        problem = Problem("", space, lambda x: np.where(x @ slant > edge, floor, utility(x)))  # noqa: B023
+        optimiser, made = Optimiser(space, "ranking", 5, seed, new=2), {}
+        while len(made) < parts:
+            options = optimiser.ask()
+            fails = space.encode(options) @ slant > edge
+            sound = np.flatnonzero(~fails)
+            order = OPERATORS["usual"].answer("ranking", problem(options)[sound], rng)["order"]
+            optimiser.tell(options, order=sound[order], failed=np.flatnonzero(fails))
+            if not made:
+                firsts.append(problem.regret(optimiser.recommend()))
+            made |= {tuple(option.values()): failed for option, failed in zip(options, fails, strict=True)}
+        shares.append(np.mean(list(made.values())[parts // 2 :]))
+        lasts.append(problem.regret(optimiser.recommend()))
+    print(f"failed in the second half: {np.mean(shares):.1%} (worst campaign {max(shares):.0%})")
+    print(f"regret after the first question {geometric_mean(firsts)[0]:.3f}, at the end {geometric_mean(lasts)[0]:.3f}")
+
+
+def laser(seeds):
+    """Five rows of five, against a grid of power and speed with the other settings as in production."""
+    from dialin.controller.profiles.loading import load, shipped
+    from dialin.controller.simulation.truth import Truth
+    from dialin.drivers.simulators.registry import create_simulator
+
+    profile = load(shipped()["laser"])
+    job, process = profile.job, create_simulator(profile.simulator, profile.machine).process
+    truth, space = Truth(process, job), job.space
+    units = np.tile(space.encode([job.start]), (100, 1))
+    units[:, :2] = list(itertools.product(np.linspace(0, 1, 10), repeat=2))
+    grid = [recipe for recipe in space.decode(units) if space.allows(recipe)]
+
+    def passes(recipe, rng):
+        part = process.make(recipe, rng)
+        return not part.failed and rng.normal(truth.utilities(np.array([part.criteria])).sum(), 0.1) >= truth.pass_level
+
+    def seconds(recipes):
+        return min((job.computed(recipe)["cut_time"] for recipe in recipes), default=np.inf)
+
+    rows = []
+    for seed in seeds:
+        rng, passed = np.random.default_rng(seed), []
+        outcomes = {name: table.outcome for name, table in job.outcomes.items()}
+        optimiser = Optimiser(space, "pass", 5, seed, start=job.start, outcomes=outcomes)
+        for _ in range(5):
+            options = optimiser.ask()
+            marks = [n for n, recipe in enumerate(options) if passes(recipe, rng)]
+            optimiser.tell(options, passed=marks)
+            passed += [options[n] for n in marks]
+        (advice,) = optimiser.recommend()
+        reliability = np.mean([passes(advice, rng) for _ in range(20)])
+        rows.append([seconds(r for r in grid if passes(r, rng)), seconds(passed), seconds([advice]), reliability])
+    on_grid, found, advised, reliability = np.transpose(rows)
+    print(f"fastest that passed, median: grid {np.median(on_grid):.2f} s, dialin {np.median(found):.2f} s")
+    print(f"dialin at least as fast in {(found <= on_grid).sum()} of {len(rows)} seeds")
+    print(f"recommended: {np.median(advised):.2f} s, and {reliability.mean():.0%} of its coupons pass")
+
+
+def stopping(seeds):
+    """A campaign has converged when no worthwhile gain is left."""
+    rows = []
+    for seed in seeds:
+        space, utility, _, _ = drawn(seed)
+        campaign = session(Problem("", space, utility), seed)
+        for parts in (7, 11, 15, 21, 27, 35):
+            (regret,), outlook = regrets(campaign, [parts]), campaign.optimiser.outlook()
+            rows.append([outlook.chance_of_gain, outlook.stop, regret > WORTHWHILE, parts == 35])
+    stated, stops, gains, last = np.transpose(rows)
+    for low, high in itertools.pairwise([0, 0.2, 0.5, 0.8, 1.01]):
+        inside = (low <= stated) & (stated < high)
+        print(f"stated {stated[inside].mean():.2f}, true {gains[inside].mean():.2f} ({inside.sum()} cases)")
+    print(f"advised to stop: {stops[gains == 0].mean():.0%} of the converged, {stops[gains == 1].mean():.0%} of the others")
+    print(f"at the end: {stops[(gains == 0) & (last == 1)].mean():.0%} of the converged")
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (memory, failures, laser, stopping)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("study", choices=studies)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=0)
+    args = parser.parse_args()
+    studies[args.study](range(args.first_seed, args.first_seed + args.seeds))
