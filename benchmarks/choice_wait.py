@@ -54,7 +54,9 @@ def main():
     warm_up()
     for choices in args.choices:
         report = waits(Dialin(), choices)
-        print(f"dialin, {choices} choices: {report}; peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
+        print(
+            f"dialin, {choices} choices: {report}; peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB"
+        )
     if args.yardstick:
         sys.path.append(args.yardstick)
         from sketch import Sketch

@@ -13,7 +13,9 @@ def _centre(rng, dim, margin=0.12):
 
 def _metric(rng, dim, coupling=0.4, spread=0.6):
     """A matrix that couples the settings and makes some matter more."""
-    return (np.eye(dim) + coupling * rng.standard_normal((dim, dim)) / dim**0.5) * np.exp(rng.normal(0, spread, (dim, 1)))
+    return (np.eye(dim) + coupling * rng.standard_normal((dim, dim)) / dim**0.5) * np.exp(
+        rng.normal(0, spread, (dim, 1))
+    )
 
 
 def _distance(rng, dim, margin=0.12, **shape):
@@ -42,7 +44,7 @@ def ridge(rng, dim):
 
     def utility(x):
         off = (x - centre) @ across + 0.8 * ((x - centre) @ bend) ** 2
-        return np.exp(-np.abs(off / 0.17) ** 1.5) - 2.5 * ((x - centre) ** 2).mean(1)
+        return np.exp(-(np.abs(off / 0.17) ** 1.5)) - 2.5 * ((x - centre) ** 2).mean(1)
 
     return utility
 
@@ -90,7 +92,10 @@ def rolling(rng, dim):
 
 def tolerances(rng, dim):
     """The product of how close several responses are to their targets."""
-    centre, responses = _centre(rng, dim), rng.standard_normal((dim, dim)) * (rng.random((dim, dim)) < 0.5) + np.eye(dim)
+    centre, responses = (
+        _centre(rng, dim),
+        rng.standard_normal((dim, dim)) * (rng.random((dim, dim)) < 0.5) + np.eye(dim),
+    )
     responses /= np.linalg.norm(responses, axis=0)
     return lambda x: np.prod(1 / (1 + ((np.sqrt(x + 0.3) - np.sqrt(centre + 0.3)) @ responses / 0.25) ** 2), axis=1)
 

@@ -31,7 +31,9 @@ class Operator:
             chosen = np.flatnonzero(overall >= overall.max() - self.blind_below)
             return {"chosen": chosen, "tied": len(chosen) > 1}
         leads = looks[None] - looks[:, None]
-        return {"chosen": np.flatnonzero(~((leads > 0).all(axis=2) & (leads > self.blind_below).any(axis=2)).any(axis=1))}
+        return {
+            "chosen": np.flatnonzero(~((leads > 0).all(axis=2) & (leads > self.blind_below).any(axis=2)).any(axis=1))
+        }
 
 
 OPERATORS = {

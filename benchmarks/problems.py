@@ -54,7 +54,12 @@ def _stepped(family):
     """Steps, a whole number, and a category that shifts both the optimum and its height."""
 
     def draw(rng):
-        settings = {"a": Real(0, 1, step=0.05), "b": Real(0, 1, step=0.1), "c": Integer(1, 6), "d": Categorical([*"PQRS"])}
+        settings = {
+            "a": Real(0, 1, step=0.05),
+            "b": Real(0, 1, step=0.1),
+            "c": Integer(1, 6),
+            "d": Categorical([*"PQRS"]),
+        }
         shifts, heights, base = rng.normal(0, 0.1, (4, 3)), rng.normal(0, 0.15, 4), family(rng, 3)
 
         def utility(x):

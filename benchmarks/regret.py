@@ -79,11 +79,19 @@ def main():
     args = parser.parse_args()
     track, runs = TRACKS[args.track], []
     if args.yardstick:
-        theirs = runpy.run_path(args.yardstick / "problems.py")["SEVERAL_CRITERIA" if track.several else "ONE_CRITERION"]
+        theirs = runpy.run_path(args.yardstick / "problems.py")[
+            "SEVERAL_CRITERIA" if track.several else "ONE_CRITERION"
+        ]
     for seed in range(args.first_seed, args.first_seed + args.seeds):
-        each = (Mirrored(p, seed) for p in theirs) if args.yardstick else problems.problems(track.several, args.problems, seed)
+        each = (
+            (Mirrored(p, seed) for p in theirs)
+            if args.yardstick
+            else problems.problems(track.several, args.problems, seed)
+        )
         for problem in each:
-            runs.append({"track": args.track, "problem": problem.name, "seed": seed} | campaign(track, problem, seed, args))
+            runs.append(
+                {"track": args.track, "problem": problem.name, "seed": seed} | campaign(track, problem, seed, args)
+            )
             print(json.dumps(runs[-1]), flush=True)
     for parts in track.stages:
         mean, error = geometric_mean([run["regrets"][parts] for run in runs])

@@ -48,11 +48,17 @@ def memory(seeds):
         for name, before in {"none": None, "similar": lambda x: utility(x + shift), "misleading": unrelated}.items():  # noqa: B023
             earlier = [session(Problem("", space, before), seed + 1).play(31).optimiser] if before else []
             curves[name].append(regrets(session(Problem("", space, utility), seed, earlier=earlier), stages))
-    means = {name: np.array([geometric_mean(stage)[0] for stage in np.transpose(runs)]) for name, runs in curves.items()}
+    means = {
+        name: np.array([geometric_mean(stage)[0] for stage in np.transpose(runs)]) for name, runs in curves.items()
+    }
     print("parts     ", *(f"{parts:6}" for parts in stages))
     for name, curve in means.items():
         needed = np.interp(-np.log(means["none"][-2]), np.maximum.accumulate(-np.log(curve)), stages, right=np.inf)
-        print(f"{name:10}", *(f"{mean:6.3f}" for mean in curve), f"| {needed:.1f} parts for the regret of {stages[-2]} alone")
+        print(
+            f"{name:10}",
+            *(f"{mean:6.3f}" for mean in curve),
+            f"| {needed:.1f} parts for the regret of {stages[-2]} alone",
+        )
 
 
 def failures(seeds, parts=40):
@@ -132,7 +138,7 @@ def stopping(seeds):
     for low, high in itertools.pairwise([0, 0.2, 0.5, 0.8, 1.01]):
         inside = (low <= stated) & (stated < high)
         print(f"stated {stated[inside].mean():.2f}, true {gains[inside].mean():.2f} ({inside.sum()} cases)")
-    print(f"advised to stop: {stops[gains == 0].mean():.0%} of the converged, {stops[gains == 1].mean():.0%} of the others")
+    print(f"advised to stop: {stops[gains == 0].mean():.0%} of the converged, {stops[gains == 1].mean():.0%} of others")
     print(f"at the end: {stops[(gains == 0) & (last == 1)].mean():.0%} of the converged")
 
 

@@ -34,7 +34,14 @@ __all__ = [
 ]
 
 # Loaded on first use, so that a process that only checks recipes never pays for numba and scipy.
-_HEAVY = {"Optimiser": "optimiser", "Proposal": "asking", "Band": "insight", "Landscape": "insight", "Outlook": "insight", "warm_up": "warm"}
+_HEAVY = {
+    "Optimiser": "optimiser",
+    "Proposal": "asking",
+    "Band": "insight",
+    "Landscape": "insight",
+    "Outlook": "insight",
+    "warm_up": "warm",
+}
 
 if not TYPE_CHECKING:
 

@@ -49,11 +49,15 @@ def improvement(draws: Floats, baseline: Floats) -> Floats:
     return total / len(draws)
 
 
-def pick(rule: Acquisition, draws: Floats, known: int, count: int, weight: Floats, rng: np.random.Generator) -> list[int]:
+def pick(
+    rule: Acquisition, draws: Floats, known: int, count: int, weight: Floats, rng: np.random.Generator
+) -> list[int]:
     """A batch from the columns of (draws, n) worths after the first `known`, whose merit `weight` scales.
 
     Each part is chosen for what it adds, draw by draw, to the best of those before it (Wilson et al. 2018).
     """
+    if known and rule in ("ei", "ucb"):  # comparisons leave the common level open, which would pass for promise
+        draws = draws - draws[:, :known].mean(axis=1, keepdims=True)
     means, fresh = draws.mean(axis=0), np.ascontiguousarray(draws[:, known:])
     baseline = draws.min(axis=1)
     if rule == "eubo" and known:

@@ -15,9 +15,9 @@ from dialin.models.planning import Plan, Planner, Table
 from dialin.models.region import Region, distinct
 from dialin.models.settings import Floats
 from dialin.models.space import Recipe
-from dialin.models.tune import T
 
 _WORTH_ASKING = 0.02  # the least lesson for which the operator is asked again with nothing new to see
+_ONE_CRITERION = 0.15  # the least weight on a single criterion at which rankings are asked for
 _PROBE_EVERY = 8  # an operator who seems to have one criterion is still offered a choice this often
 
 
@@ -60,7 +60,9 @@ class Asker:
 
     def _proposal(self, question: Question, plan: Plan) -> Proposal:
         job = self.region.job
-        return Proposal(question, [self.evidence.ids[row] for row in plan.earlier], job.space.decode(job.settings_of(plan.new)))
+        return Proposal(
+            question, [self.evidence.ids[row] for row in plan.earlier], job.space.decode(job.settings_of(plan.new))
+        )
 
     @property
     def _planner(self) -> Planner:
@@ -77,7 +79,7 @@ class Asker:
         kinds = [answer.comparison.kind for _, answer in self.evidence.answers if answer.comparison]
         one = sum(weight for weight, posterior in self.beliefs.hedge if posterior.criteria - self.beliefs.unseen <= 1)
         probed = Kind.CHOICE in kinds[-_PROBE_EVERY:]
-        return "ranking" if one > T("one", 0.15) and probed and kinds.count(Kind.CHOICE) >= 3 else "choice"
+        return "ranking" if one > _ONE_CRITERION and probed and kinds.count(Kind.CHOICE) >= 3 else "choice"
 
     def _questions_since_a_new_part(self) -> int:
         seen: set[int] = set()
@@ -104,7 +106,7 @@ class Asker:
         table = self._planner.table(shown, pending, np.concatenate([made[useless], pending]), new, 1 + style.compares)
         if style.question == "auto" and count is None and len(rows) > style.size and self._may_ask_again():
             again = self._choose(table, style.size, 0)
-            if again.lesson > T("again", _WORTH_ASKING):
+            if again.lesson > _WORTH_ASKING:
                 return self._proposal(self._question, again)
         return self._proposal(self._question, self._choose(table, min(style.size, new + len(shown)), new))
 
@@ -143,11 +145,18 @@ class Asker:
         seen = sorted(set(rows).difference(waiting))
         none = self.region.job.start[:0]
         if style.question == "measure":
-            measured = {rows[place] for rows, answer in self.evidence.answers for known in answer.numbers.values() for place in known}
+            measured = {
+                rows[place]
+                for rows, answer in self.evidence.answers
+                for known in answer.numbers.values()
+                for place in known
+            }
             waiting = [row for row in waiting if row not in measured]
         if not style.compares or self.beliefs is None or not seen:
             shown = (waiting + seen * style.compares)[: style.size]
-            return self._proposal(self._question, Plan(shown, none)) if waiting and len(shown) > style.compares else None
+            return (
+                self._proposal(self._question, Plan(shown, none)) if waiting and len(shown) > style.compares else None
+            )
         if len(rows) < 2 or (not waiting and self._questions_since_a_new_part() >= max(len(rows) // 12, 1)):
             return None
         planner, required = self._planner, waiting[: style.size - 1]

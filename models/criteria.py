@@ -37,12 +37,13 @@ def _error_of_sum(terms: Floats) -> float:
 
 def psis_loo(criteria: int, log_likelihood: Floats) -> Score:
     """From (draws, answers) log likelihoods (Vehtari, Gelman and Gabry 2017)."""
-    from arviz_stats.base import array_stats  # a second to import, which campaigns with one criterion never need
+    # It takes a second to import, which campaigns with one criterion never need.
+    from arviz_stats.base.array import array_stats
 
     # arviz-stats refuses a tail of equal weights, which an answer that always holds gives.
     untied = log_likelihood + np.linspace(0, 1e-6, len(log_likelihood))[:, None]
     with np.errstate(all="ignore"):
-        log_weights, pareto_k = array_stats.psislw(untied, axis=0)
+        log_weights, pareto_k = array_stats.psislw(untied, axis=0)  # type: ignore[no-untyped-call]
     return Score(criteria, np.logaddexp.reduce(log_weights + log_likelihood.T, axis=1), pareto_k)
 
 
@@ -54,7 +55,7 @@ def held_out(posterior: Posterior, looks: Looks, blocks: Ints, rng: np.random.Ge
         block = slice(*starts[q : q + 2])
         seen = posterior.draw(looks.points[looks.part[block]], 2000, rng, looks=True)
         shares.append(agreement(kinds[q], seen, marks[block], posterior.threshold))
-    return np.log(looks.agreeing[blocks] * (slips[blocks] + (1 - slips[blocks]) * np.array(shares)))
+    return np.asarray(np.log(looks.agreeing[blocks] * (slips[blocks] + (1 - slips[blocks]) * np.array(shares))))
 
 
 def gain(richer: Score, simpler: Score) -> tuple[float, float]:

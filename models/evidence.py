@@ -125,7 +125,9 @@ class Evidence:
     def working_rows(self) -> list[int]:
         """Parts that were made, and never found wanting."""
         tests = [(rows, answer.passes) for rows, answer in self.answers if answer.passes]
-        wanting = {rows[place] for rows, test in tests for place, mark in zip(test.places, test.marks, strict=True) if not mark}
+        wanting = {
+            rows[place] for rows, test in tests for place, mark in zip(test.places, test.marks, strict=True) if not mark
+        }
         return sorted(set(range(len(self.ids))) - wanting - self.failed_rows())
 
     def judged(self) -> list[set[int]]:

@@ -42,13 +42,15 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.LtE: lambda a, b: (a < b) | _same(a, b),
     ast.GtE: lambda a, b: (a > b) | _same(a, b),
 }
-# Wrapped, since numpy would take a second argument for the place to write its result.
+
+
+def _of_one(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """numpy would take a second argument for the place to write its result."""
+    return lambda x: function(x)
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": lambda x: np.abs(x),
-    "sqrt": lambda x: np.sqrt(x),
-    "exp": lambda x: np.exp(x),
-    "log": lambda x: np.log(x),
-    "log10": lambda x: np.log10(x),
+    **{name: _of_one(getattr(np, name)) for name in ("abs", "sqrt", "exp", "log", "log10")},
     "min": lambda *terms: functools.reduce(np.minimum, terms),
     "max": lambda *terms: functools.reduce(np.maximum, terms),
 }
@@ -82,7 +84,7 @@ class _Evaluator(SimpleEval):  # type: ignore[misc]
             )
         if not isinstance(node, ast.Compare):
             return 1.0 - self.of(node)
-        total = 0.0
+        total: Any = 0.0
         for holds, a, b in self._links(node):
             gap = np.log1p(np.abs(a - b)) if np.asarray(a).dtype.kind not in "OU" else 1.0
             total = total + np.where(holds, 0, np.nan_to_num(gap, nan=1e3) + 1e-300)

@@ -1,5 +1,6 @@
 """The model's beliefs as answers to an engineer's questions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,11 +13,10 @@ from dialin.models.job import Job
 from dialin.models.posterior import Posterior
 from dialin.models.region import Region
 from dialin.models.settings import Floats, Value
-from dialin.models.tune import T
 
 WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
 _STILL_PASSES = 0.75
-_REFERENCE = 48
+_REFERENCE = 96
 _CHUNK = 200
 
 
@@ -50,15 +50,32 @@ def _reference(job: Job) -> Floats:
     return job.for_today(survey[np.random.default_rng(0).permutation(len(survey))[:_REFERENCE]])
 
 
-def draws_at(posterior: Posterior, x: Floats, rng: np.random.Generator, relative_to: Job | None, count: int = 1000) -> Floats:
-    """(draws, criteria, n), each point by itself. Comparisons fix no zero, so one may be set at a job's average."""
-    reference = _reference(relative_to) if relative_to else x[:0]
-    chunks = []
+def draws_at(posterior: Posterior, x: Floats, reference: Floats, rng: np.random.Generator) -> Iterator[list[Floats]]:
+    """For each chunk of x, joint (draws, criteria, n) draws at the reference points and at the chunk."""
     for chunk in np.array_split(x, -(-len(x) // _CHUNK)):
-        f = posterior.draw(np.concatenate([reference, chunk]), count, rng)
-        zero = f[:, :, : len(reference)].mean(axis=2, keepdims=True) if relative_to else 0.0
-        chunks.append(f[:, :, len(reference) :] - zero)
+        yield np.split(posterior.draw(np.concatenate([reference, chunk]), 1000, rng), [len(reference)], axis=2)
+
+
+def plain_draws(posterior: Posterior, x: Floats, rng: np.random.Generator) -> Floats:
+    return np.concatenate([f for _, f in draws_at(posterior, x, x[:0], rng)], axis=2)
+
+
+def standard_draws(job: Job, posterior: Posterior, x: Floats, rng: np.random.Generator) -> Floats:
+    """Comparisons fix neither a zero nor a unit, so each draw gets those of its own spread over all recipes."""
+    chunks = [
+        (f - usual.mean(axis=2, keepdims=True)) / np.maximum(usual.std(axis=2, keepdims=True), 0.05)
+        for usual, f in draws_at(posterior, x, _reference(job), rng)
+    ]
     return np.concatenate(chunks, axis=2)
+
+
+def _doubt(beliefs: Beliefs, x: Floats, made: Floats, rng: np.random.Generator) -> Floats:
+    """The standard deviation of the objectives and gates, beside the parts made: those are what is known."""
+    posterior = beliefs.main.beside([gate.posterior for gate in beliefs.gates]).thinned(5)
+    anchors = made[rng.permutation(len(made))[:_REFERENCE]] if len(made) else x[:1]
+    leads = [f - known.mean(axis=2, keepdims=True) for known, f in draws_at(posterior, x, anchors, rng)]
+    doubt: Floats = np.sqrt(np.concatenate([lead.var(axis=0).mean(axis=0) for lead in leads]))
+    return doubt
 
 
 def band(draws: Floats) -> Band:
@@ -116,22 +133,26 @@ def window(job: Job, beliefs: Beliefs, point: Floats) -> dict[str, tuple[Value, 
     return windows
 
 
-def landscape(job: Job, beliefs: Beliefs, point: Floats, names: tuple[str, str], size: int, rng: np.random.Generator) -> Landscape:
+def landscape(
+    job: Job, beliefs: Beliefs, made: Floats, point: Floats, names: tuple[str, str], size: int, rng: np.random.Generator
+) -> Landscape:
     if names[0] == names[1]:
         raise ValueError(f"a landscape needs two different settings, not {names[0]!r} twice")
     (across, xs), (up, ys) = (_along(job, name, size) for name in names)
     grid = np.tile(point, (len(ys), len(xs), 1))
     grid[:, :, across], grid[:, :, up] = xs, ys[:, None]
     x = grid.reshape(-1, len(point))
-    spread = draws_at(beliefs.main.thinned(5), x, rng, job, 400).mean(axis=1).std(axis=0)
+    spread = _doubt(beliefs, x, made, rng)
     acceptable = beliefs.chance_acceptable(x) * job.space.satisfied(job.settings_of(x))
     tables = (table.reshape(grid.shape[:2]) for table in (merit(job, beliefs.main, x), spread, acceptable))
     return Landscape(_values(job, grid[0], names[0]), _values(job, grid[:, 0], names[1]), *tables)
 
 
-def chance_of_gain(region: Region, beliefs: Beliefs, made: Floats, recommended: Floats, rng: np.random.Generator) -> float:
+def chance_of_gain(
+    region: Region, beliefs: Beliefs, made: Floats, recommended: Floats, rng: np.random.Generator
+) -> float:
     x = np.concatenate([recommended, search.shortlist(region, beliefs, made, recommended, 250, rng)])
     worths = gated(worth(beliefs.draw(x, 1000, rng), rng), beliefs, x, rng)
     worths[:, len(recommended) :][:, beliefs.chance_made(x[len(recommended) :]) < 0.5] = -np.inf
     gains = worths.max(axis=1) - worths[:, : len(recommended)].max(axis=1)
-    return float((gains * T("inflate", 1.0) > WORTHWHILE).mean())
+    return float((gains > WORTHWHILE).mean())

@@ -35,7 +35,9 @@ class Job:
         self.inputs = Space(space.settings | self.conditions)
         self.today = dict(today)
         if self.today.keys() != self.conditions.keys():
-            raise ValueError(f"today must give a value for each condition and no more: {', '.join(conditions) or 'none'}")
+            raise ValueError(
+                f"today must give a value for each condition and no more: {', '.join(conditions) or 'none'}"
+            )
         self._today = Space(conditions).encode([self.today])[0] if conditions else np.zeros(0)
         if start is not None:
             space.check(start)

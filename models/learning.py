@@ -14,7 +14,6 @@ from dialin.models.beliefs import Beliefs
 from dialin.models.compiled import compiled
 from dialin.models.evidence import Ints
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 from dialin.models.verdicts import replies
 
 MOST_FORESEEN = 6  # parts in a question whose every answer is weighed
@@ -25,7 +24,7 @@ _CONTENDERS = 48
 
 def _contest(worths: Floats, most: int) -> Floats:
     """(draws, contenders), centred, and weighted by each one's chance of being best."""
-    wins = np.bincount(worths.argmax(axis=1), minlength=worths.shape[1]) ** T("winp", 1.0)
+    wins = np.bincount(worths.argmax(axis=1), minlength=worths.shape[1])
     contenders = np.argsort(-wins)[:most]
     chance = wins[contenders] / wins[contenders].sum()
     leads = worths[:, contenders]
@@ -35,8 +34,7 @@ def _contest(worths: Floats, most: int) -> Floats:
 
 
 def _leading(stakes: Floats, most: int) -> Floats:
-    values, vectors = np.linalg.eigh(stakes.T @ stakes)
-    return stakes @ (vectors[:, -most:] * (np.maximum(values[-most:], 0) + 1e-12) ** T("flatten", 0.0))
+    return np.asarray(stakes @ np.linalg.eigh(stakes.T @ stakes)[1][:, -most:])
 
 
 def stakes_of(utilities: Sequence[Floats], rng: np.random.Generator) -> list[Floats]:
@@ -91,24 +89,24 @@ class Forecast:
         """For each option, the lesson of showing it with `shown`, in a question that will have `size` parts."""
         posteriors = [posterior for _, posterior in self._beliefs.hedge]
         if size not in self._looks:
-            spreads = [p.look_noise * max(size / 2, 1) ** p.crowding * T("fnoise", 1.0) for p in posteriors]
+            spreads = [p.look_noise * max(size / 2, 1) ** p.crowding for p in posteriors]
             self._looks[size] = [f + s * noise for f, s, noise in zip(self._seen, spreads, self._noise, strict=True)]
-        if kind == Kind.BEST and T("bestv", 0):
-            l, f = self._looks[size][0][:, 0], self._seen[0][:, 0]
-            w = np.array(shown)[l[:, shown].argmax(1)]; s = np.arange(len(l))
-            return 10 + ((l[:, options] > l[s, w][:, None]) * (f[:, options] - f[s, w][:, None])).mean(0)
         lessons = np.zeros(len(options))
         for posterior, looks, stakes in zip(posteriors, self._looks[size], self._stakes, strict=True):
-            lessons += explained(replies(int(kind), looks, np.array(shown, np.int64), options, posterior.threshold), stakes)
+            lessons += explained(
+                replies(int(kind), looks, np.array(shown, np.int64), options, posterior.threshold), stakes
+            )
         return lessons
 
-    def question(self, kind: Kind, fixed: Sequence[int], slots: Sequence[Ints], weight: Floats) -> tuple[list[int], float]:
+    def question(
+        self, kind: Kind, fixed: Sequence[int], slots: Sequence[Ints], weight: Floats
+    ) -> tuple[list[int], float]:
         """The fixed points and one option for each slot, and their lesson. `weight` scales each point's merit.
 
         Slots are filled greedily, and then each is reconsidered in the light of the others.
         """
         size, shown, lesson = len(fixed) + len(slots), list(fixed), 0.0
-        order = [*range(len(slots)), *(range(len(slots) - (len(slots) > 2)) if len(slots) > 1 and T("swap", 1) else ())]
+        order = [*range(len(slots)), *(range(len(slots) - (len(slots) > 2)) if len(slots) > 1 else ())]
         for slot in order:
             place = len(fixed) + slot
             others = shown[:place] + shown[place + 1 :]
@@ -122,13 +120,15 @@ class Forecast:
             shown[place : place + 1] = [int(options[best])]
         return shown, lesson
 
-    def measurements(self, pending: Sequence[int], options: Ints, count: int, weight: Floats, relative: bool) -> list[int]:
+    def measurements(
+        self, pending: Sequence[int], options: Ints, count: int, weight: Floats, relative: bool
+    ) -> list[int]:
         """The options whose utilities, seen with noise, would teach most; if `relative`, only beside point 0."""
         stakes, f = self._stakes[0], self._seen[0][:, 0]
         f = f - f[:, :1] * relative
         f = (f - f.mean(axis=0)) / np.sqrt(len(f))
         covariance, reach = f.T @ f, stakes.T @ f
-        noise = (self._beliefs.main.look_noise * T("mnoise", 1.0)) ** 2
+        noise = self._beliefs.main.look_noise**2
         picked: list[int] = []
         for n in range(len(pending) + min(count, len(options))):
             variance = covariance.diagonal() + noise

@@ -163,7 +163,9 @@ class Optimiser:
     def _usual_proposal(self) -> Proposal:
         if self._asked is None or self._asked[0] is not self._now:
             evidence = self._now.evidence
-            self._allowed += [self.space.allows(self._settings(made)) for made in evidence.recipes[len(self._allowed) :]]
+            self._allowed += [
+                self.space.allows(self._settings(made)) for made in evidence.recipes[len(self._allowed) :]
+            ]
             self._asked = self._now, self.propose(itertools.compress(evidence.ids, self._allowed))
         return self._asked[1]
 
@@ -179,7 +181,9 @@ class Optimiser:
         return self._usual_proposal.question if self._style.question == "auto" else self._style.question
 
     @on_one_thread
-    def propose(self, at_hand: Iterable[Hashable] | None = None, pending: Recipes = (), count: int | None = None) -> Proposal:
+    def propose(
+        self, at_hand: Iterable[Hashable] | None = None, pending: Recipes = (), count: int | None = None
+    ) -> Proposal:
         """The next question, given the ids of parts that still exist, and recipes whose results are not in yet."""
         ids = self._now.evidence.ids if at_hand is None else as_list(at_hand, "at_hand")
         count = None if count is None else whole(count, "count", 1, MAX_BATCH)
@@ -219,9 +223,10 @@ class Optimiser:
         """For each option, the probability that the operator keeps it."""
         x, posterior = self._points(options), self._now.posterior
         looks = posterior.draw(x, 4000, self._now.rng(), looks=True)
-        if self._style.question == "pass":
-            chances = (looks > 0).all(axis=1)
-        elif self._style.question in ("choice", "auto") or posterior.criteria > 1 and self._style.question == "measure":
+        question = self._style.question
+        if question == "pass":
+            chances: Floats = (looks.min(axis=1) > 0).astype(float)
+        elif question in ("choice", "auto") or (posterior.criteria > 1 and question == "measure"):
             chances = kept(looks, posterior.threshold)
         else:
             chances = kept(looks.sum(axis=1, keepdims=True), 0.0)
@@ -273,7 +278,9 @@ class Optimiser:
     def landscape(self, x: str, y: str, around: Mapping[str, Any], size: int = 25) -> insight.Landscape:
         """A map over two settings, with the others as in `around`."""
         point, size = self._points([around])[0], whole(size, "size", 2, 100)
-        return insight.landscape(self._job, self._now.reported, point, (x, y), size, self._now.rng())
+        return insight.landscape(
+            self._job, self._now.reported, self._now.evidence.points, point, (x, y), size, self._now.rng()
+        )
 
     @on_one_thread
     def outlook(self) -> insight.Outlook:

@@ -19,6 +19,7 @@ from dialin.models.settings import Floats
 REFERENCE = 64  # points over which a peak is scaled to its height
 DIRECTIONS = 3
 SCALARS = 5
+_TAIL = 0.25
 
 
 class PeakPrior(NamedTuple):
@@ -26,7 +27,6 @@ class PeakPrior(NamedTuple):
     widths: Floats  # (settings,) how much each matters; 0 for those without an order
     middle: Floats  # (settings,) where the summit is expected
     spread: float  # of the summit around that
-    k: Floats
 
 
 def shape_size(settings: int) -> int:
@@ -45,9 +45,9 @@ def with_reference(x: Floats) -> Floats:
 
 
 @inner
-def _stretched(z: float, tail: float) -> float:
+def _stretched(z: float) -> float:
     """With heavy tails, since a setting whose best value is beyond a bound is common."""
-    return z * (1 + tail * z * z)
+    return z * (1 + _TAIL * z * z)
 
 
 @inner
@@ -62,12 +62,14 @@ def _mean(values: Floats) -> float:
 def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch: Floats) -> None:
     """Fill `out` with the peak's height at each of `columns`. `scratch` is (4, n)."""
     settings, n = columns.shape
-    k = prior.k
     bowl, first, second, third = scratch[0], scratch[1], scratch[2], scratch[3]
     for j in range(n):
         bowl[j] = first[j] = second[j] = third[j] = 0.0
     for d in range(settings):
-        summit, width = prior.middle[d] + prior.spread * _stretched(shape[d], k[9]), prior.widths[d] * math.exp(k[0] * shape[settings + d])
+        summit, width = (
+            prior.middle[d] + prior.spread * _stretched(shape[d]),
+            prior.widths[d] * math.exp(0.3 * shape[settings + d]),
+        )
         a, b, c = shape[2 * settings + d], shape[3 * settings + d], shape[4 * settings + d]
         column = columns[d]
         for j in range(n):
@@ -76,10 +78,10 @@ def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch:
             first[j] += a * offset
             second[j] += b * offset
             third[j] += c * offset
-    ridge, sharp = (k[1] * math.exp(k[2] * shape[-1])) ** 2, k[3] * math.exp(1.3 * shape[-2])
-    flat, gentle = k[4] * math.exp(k[5] * shape[-3]), k[6] * math.exp(1.2 * shape[-4]) / _mean(bowl)
+    ridge, sharp = (0.5 * math.exp(shape[-1])) ** 2, 0.7 * math.exp(1.3 * shape[-2])
+    flat, gentle = 1.5 * math.exp(1.4 * shape[-3]), 0.1 * math.exp(1.2 * shape[-4]) / _mean(bowl)
     for j in range(n):
-        out[j] = bowl[j] + ridge * first[j] ** 2 + min(ridge, k[8]) * (0.6 * second[j] ** 2 + 0.4 * third[j] ** 2)
+        out[j] = bowl[j] + ridge * first[j] ** 2 + min(ridge, 0.3) * (0.6 * second[j] ** 2 + 0.4 * third[j] ** 2)
     unit, depth = 1 / _mean(out), (1 + sharp + flat / 2) ** 2 / (1 + sharp + flat / 4)
     for j in range(n):
         t = out[j] * unit
@@ -88,7 +90,7 @@ def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch:
     level = _mean(out)
     for j in range(REFERENCE):
         first[j] = (out[j] - level) ** 2
-    scale = prior.height * math.exp(k[7] * shape[-5]) / math.sqrt(_mean(first))
+    scale = prior.height * math.exp(0.2 * shape[-5]) / math.sqrt(_mean(first))
     for j in range(n):
         out[j] = (out[j] - level) * scale
 
@@ -114,4 +116,4 @@ class Peaks:
     def summits(self) -> Floats:
         """(draws, settings), which may be outside the bounds."""
         z = self.shapes[:, : len(self.prior.widths)]
-        return self.prior.middle + self.prior.spread * z * (1 + self.prior.k[9] * z * z)
+        return self.prior.middle + self.prior.spread * z * (1 + _TAIL * z * z)

@@ -13,11 +13,12 @@ from dialin.models.beliefs import Beliefs
 from dialin.models.learning import MOST_FORESEEN, Forecast
 from dialin.models.region import Region
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 KINDS = {"best": Kind.BEST, "choice": Kind.CHOICE, "ranking": Kind.ORDER, "pass": Kind.PASS, "measure": Kind.NUMBER}
 
 _MOST_EARLIER = 48
+_SHORTLIST = 100
+_DRAWS = 800
 _CAUTION = 4  # a recipe's merit is scaled by its chance of giving a part, to this power
 _EFFORT = 0.04  # what one more part in a ranking costs the operator, as a share of the lesson
 
@@ -44,7 +45,7 @@ class Planner:
         region, beliefs, rng = self.region, self.beliefs, self.rng
         rows = np.array(at_hand, np.int64)
         earlier = rows[search.leaders(beliefs, self.made[rows], max(_MOST_EARLIER, count), rng)]
-        size = T("short", 100) + 3 * count
+        size = _SHORTLIST + 3 * count
         fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
         if len(earlier) + len(fresh) < fewest:
             return self.table([], pending, spent[:0], max(count, fewest), 0)
@@ -61,8 +62,10 @@ class Table:
     def __init__(self, planner: Planner, earlier: Sequence[int] | np.ndarray, pending: Floats, fresh: Floats) -> None:
         self._beliefs, self._rule, self._rng, self._rows = planner.beliefs, planner.rule, planner.rng, earlier
         self._x = np.concatenate([planner.made[earlier], pending, fresh])
-        self._earlier, self._pending, self._fresh = np.split(np.arange(len(self._x)), np.cumsum([len(earlier), len(pending)]))
-        self._utilities = self._beliefs.draw(self._x, T("S", 800), self._rng)
+        self._earlier, self._pending, self._fresh = np.split(
+            np.arange(len(self._x)), np.cumsum([len(earlier), len(pending)])
+        )
+        self._utilities = self._beliefs.draw(self._x, _DRAWS, self._rng)
         self._forecast = Forecast(self._beliefs, self._utilities, self._rng)
         self._weight = np.ones(len(self._x))
         self._weight[self._fresh] = self._beliefs.chance_made(fresh) ** _CAUTION
@@ -73,17 +76,19 @@ class Table:
 
     def _new_parts(self, kind: Kind, count: int, size: int) -> list[int] | None:
         """None if they are best chosen together with the earlier ones."""
-        beliefs, rule = self._beliefs, T("rule", self._rule)
+        beliefs, rule = self._beliefs, self._rule
         if rule != "learning" or beliefs.gates or beliefs.unseen or kind == Kind.PASS:
             return self.by_rule("eubo" if rule == "learning" else rule, count)
-        if kind != Kind.NUMBER and count <= size <= MOST_FORESEEN and not len(self._pending) and not (kind == Kind.ORDER and T("mfirst", 0)):
+        if kind != Kind.NUMBER and count <= size <= MOST_FORESEEN and not len(self._pending):
             return None
         if not beliefs.single:
             return self.by_rule("eubo", count)
-        return self._forecast.measurements(self._pending.tolist(), self._fresh, count, self._weight, kind != Kind.NUMBER)
+        return self._forecast.measurements(
+            self._pending.tolist(), self._fresh, count, self._weight, kind != Kind.NUMBER
+        )
 
     def plan(self, question: Question, size: int, new: int, required: int = 0) -> Plan:
-        """A question of `size` parts, or fewer if there are no more, that includes the first `required` earlier ones."""
+        """A question of `size` parts, or all that there are, that includes the first `required` earlier ones."""
         kind, new = KINDS[question], min(max(new, size - len(self._earlier)) if new else 0, len(self._fresh))
         old = max(min(size - new, len(self._earlier)), 0)
         picked = self._new_parts(kind, new, size) if new else []

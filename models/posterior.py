@@ -41,7 +41,9 @@ class Conditional:
     peaks: Peaks | None = None
 
     @classmethod
-    def unseen(cls, prior: Process, settings: int, look_noise: float = 0.0, peaks: Peaks | None = None) -> "Conditional":
+    def unseen(
+        cls, prior: Process, settings: int, look_noise: float = 0.0, peaks: Peaks | None = None
+    ) -> "Conditional":
         """The prior itself."""
         return cls(prior, np.zeros((0, settings)), np.zeros((1, 0)), np.zeros((0, 0)), look_noise, peaks=peaks)
 
@@ -146,7 +148,9 @@ class Posterior:
             for e, function in enumerate(functions):
                 draws[:, e] = function.draw(x, each, rng, joint)
                 if looks:
-                    spread = np.hypot(function.look_noise * max(len(x) / 2, 1) ** (self.crowding * joint), function.part_noise)
+                    spread = np.hypot(
+                        function.look_noise * max(len(x) / 2, 1) ** (self.crowding * joint), function.part_noise
+                    )
                     draws[:, e] += rng.normal(0, spread, (each, len(x)))
         return out.reshape(-1, self.criteria, len(x))
 
@@ -157,14 +161,16 @@ class Summary:
     Every step of a chain asks about the same points, so the latest replies are kept.
     """
 
-    def __init__(self, posterior: Posterior, criterion: int = 0, convert: Callable[[Floats], Floats] = np.asarray) -> None:
+    def __init__(
+        self, posterior: Posterior, criterion: int = 0, convert: Callable[[Floats], Floats] = np.asarray
+    ) -> None:
         self._functions = [functions[criterion] for functions in posterior.thinned(5).components]
         self._convert = convert
         self._kept: dict[tuple[bytes, ...], tuple[Floats, ...]] = {}
 
     def _remember(self, work: Callable[..., tuple[Floats, ...]], *points: Floats) -> tuple[Floats, ...]:
         key = tuple(x.tobytes() for x in points)
-        reply = self._kept[key] = self._kept.pop(key, None) or work(*points)
+        reply = self._kept[key] = self._kept.pop(key, ()) or work(*points)
         if len(self._kept) > 12:
             del self._kept[next(iter(self._kept))]
         return reply

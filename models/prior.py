@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from dialin.models.kernel import Blend, Kernel, Process
 from dialin.models.peak import PeakPrior
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 SMALLEST_NOISE = 1e-3  # in standard deviations of the function; keeps every factorisation well conditioned
+_LENGTHSCALE = 0.19  # the median, as a share of the diagonal of the space
+_LOOK_NOISE = 0.1  # medians, in standard deviations of the function
+_PART_NOISE = 0.02
 _SHARED = 7  # hyperparameters besides one for each setting, link and precedent
 
 
@@ -74,37 +76,40 @@ class Prior:
         rough, local, dome, look, part, scale, crowding, *rest = hyper[settings:].tolist()
         terms = [(link.weight + link.spread * z, link.outcome) for link, z in zip(self.links, rest, strict=False)]
         # A precedent is most likely either close or useless, and the function's own part is what it leaves over.
-        trusts = [0.99 * _logistic(3 * z + (-4 if n in self.unlikely else 1.5)) for n, z in enumerate(rest[len(self.links) :])]
+        trusts = [
+            0.99 * _logistic(3 * z + (-4 if n in self.unlikely else 1.5)) for n, z in enumerate(rest[len(self.links) :])
+        ]
         terms += [(trust / max(sum(trusts), 1), old) for trust, old in zip(trusts, self.precedents, strict=True)]
         size = self.scale * math.exp(self.scale_spread * scale) * math.sqrt(1 - max(trusts, default=0) ** 2)
 
-        relevance = np.exp(T("ard", 0.6) * hyper[:settings])
+        relevance = np.exp(0.6 * hyper[:settings])
         shares, peak, wander = relevance, None, size
         depth = self.dome * size * 1.5 * math.exp(0.5 * dome)
         ordered = ~self.categorical
         ordered[settings - self.conditions :] = False
         if self.summit and (reach := np.count_nonzero(ordered) / settings):
-            departure = 0.08 + 0.92 * _logistic(T("b", 0.0) + T("bs", 1.2) * dome)
+            departure = 0.08 + 0.92 * _logistic(1.2 * dome)
             peaked = reach * (1 - departure**2)
-            k = np.array([T("wsd", 0.3), T("g0", 0.5), T("gs", 1.0), T("sharp", 0.7), T("flat", 1.5), T("flats", 1.4), T("gentle", 0.1), T("amp", 0.2), T("g2", 0.3), T("tail", 0.25)])
-            peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance ** T("wp", 0.8), np.full(settings, self.middle), self.summit, k)
+            peak = PeakPrior(
+                size * math.sqrt(peaked), ordered * relevance**0.8, np.full(settings, self.middle), self.summit
+            )
             wander, depth = size * math.sqrt(1 - peaked), 0.0
             shares = relevance * np.where(ordered, departure, 1)
         process: Process = Kernel(
             self.categorical,
-            rates=relevance * (math.exp(T("rs", 0.4) * rough) / (T("ls", 0.19) * math.sqrt(settings))),
+            rates=relevance * (math.exp(0.4 * rough) / (_LENGTHSCALE * math.sqrt(settings))),
             shares=shares / shares.sum(),
-            local=(wander * T("loc", 1.0) * math.exp(T("locs", 0.3) * local)) ** 2,
+            local=(wander * math.exp(0.3 * local)) ** 2,
             level=max(size, 1) ** 2,
-            slope=wander**2 * T("slope", 0.5),
-            curve=wander**2 * T("curve", 1.0),
+            slope=wander**2 * 0.5,
+            curve=wander**2,
             dome=depth,
             offset=self.offset + depth / 3,
         )
         return Hypothesis(
             Blend([(1.0, process), *terms]) if terms else process,
-            look_noise=SMALLEST_NOISE + T("noise", 0.1) * math.exp(self.noise_spread * look),
-            part_noise=SMALLEST_NOISE + T("pn", 0.02) * math.exp(1.2 * part),
+            look_noise=SMALLEST_NOISE + _LOOK_NOISE * math.exp(self.noise_spread * look),
+            part_noise=SMALLEST_NOISE + _PART_NOISE * math.exp(1.2 * part),
             crowding=1.5 * _logistic(1.5 * crowding - 2.7),
             peak=peak,
         )

@@ -63,7 +63,9 @@ class Region:
         if job.max_move is not None:
             origins = self.working[rng.integers(len(self.working), size=count)]
             steps = rng.uniform(-job.max_move, job.max_move, origins.shape)
-            points = np.concatenate([np.where(job.inputs.categorical, rng.random(origins.shape), origins + steps), points])
+            points = np.concatenate(
+                [np.where(job.inputs.categorical, rng.random(origins.shape), origins + steps), points]
+            )
             points = np.concatenate([points, self.working])
         if self.like is not None:
             points = np.concatenate([points, self.like[None]])
@@ -75,7 +77,7 @@ class Region:
         """Up to `count` steps from the centres, of every size between `widths`, in a few settings or in all."""
         space, categorical = self.job.space, self.job.inputs.categorical
         origins = centres[rng.integers(len(centres), size=count)]
-        width = np.exp(rng.uniform(*np.log(widths), (count, 1)))
+        width = np.exp(rng.uniform(np.log(widths[0]), np.log(widths[1]), (count, 1)))
         order = rng.random(origins.shape)
         moved = order <= np.maximum(rng.uniform(0, 2, (count, 1)), order.min(axis=1, keepdims=True))
         # A step shorter than a setting's own would be rounded away, so now and then one is taken whole.

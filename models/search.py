@@ -9,7 +9,6 @@ from dialin.models.beliefs import Beliefs
 from dialin.models.evidence import Ints
 from dialin.models.region import Region, distinct
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 _ROUGH = 5  # components of a posterior that are enough to sift with
 _MOST_SIFTED = 1000
@@ -29,7 +28,9 @@ def leaders(beliefs: Beliefs, points: Floats, count: int, rng: np.random.Generat
     return np.lexsort((-worths.mean(axis=0), -np.bincount(worths.argmax(axis=1), minlength=len(points))))[:count]
 
 
-def climb(region: Region, score: Callable[[Floats], Floats], pool: Floats, rounds: int, rng: np.random.Generator) -> Floats:
+def climb(
+    region: Region, score: Callable[[Floats], Floats], pool: Floats, rounds: int, rng: np.random.Generator
+) -> Floats:
     """Points near the highest score, the best first, by an evolution strategy from the pool."""
     for width in np.geomspace(0.15, 0.02, rounds):
         top = pool[np.argsort(-score(pool))[:5]]
@@ -51,7 +52,9 @@ def seeds(region: Region, beliefs: Beliefs, made: Floats, count: int, rng: np.ra
     return distinct(np.concatenate([region.admit(np.concatenate([best, summits])), region.scattered(150, rng)]))
 
 
-def shortlist(region: Region, beliefs: Beliefs, made: Floats, spent: Floats, size: int, rng: np.random.Generator) -> Floats:
+def shortlist(
+    region: Region, beliefs: Beliefs, made: Floats, spent: Floats, size: int, rng: np.random.Generator
+) -> Floats:
     """Up to `size` points, none of them in `spent`, that could well improve on the best. The likeliest is first."""
     pool = seeds(region, beliefs, made, 16, rng)
     if beliefs.single and not beliefs.gates:
@@ -61,7 +64,7 @@ def shortlist(region: Region, beliefs: Beliefs, made: Floats, spent: Floats, siz
     else:
         best = pool[leaders(beliefs, pool, 6, rng)]
         centres = np.concatenate([best, pool[:16]])
-    near = region.around(centres, size // T("near", 5), (0.03, 0.2), rng)
+    near = region.around(centres, size // 5, (0.03, 0.2), rng)
     pool = np.concatenate([pool, region.around(centres, 250, (0.05, 0.4), rng)])
     for last in (False, True):
         pool = distinct(pool, spent)
@@ -70,7 +73,7 @@ def shortlist(region: Region, beliefs: Beliefs, made: Floats, spent: Floats, siz
         worths = _rough_worth(beliefs, np.concatenate([best, pool]), rng)
         promise = improvement(worths, worths[:, : len(best)].max(axis=1))[len(best) :] * beliefs.chance_made(pool) ** 2
         # The noise keeps the list varied.
-        pool = pool[np.argsort(-np.log(promise + 1e-9) - T("gumbel", 0.25) * rng.gumbel(size=len(pool)))]
+        pool = pool[np.argsort(-np.log(promise + 1e-9) - 0.25 * rng.gumbel(size=len(pool)))]
         if not last:
             pool = np.concatenate([pool[:size], region.around(pool[:24], 200, (0.03, 0.2), rng)])
     return distinct(np.concatenate([best, near, pool]), spent)[:size]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real as Number
 from typing import Any
 
@@ -141,7 +142,7 @@ class Levels:
     def high(self) -> float:
         return self.levels[-1]
 
-    @property
+    @cached_property
     def _span(self) -> Real:
         return Real(self.low, self.high, log=self.log)
 

@@ -152,11 +152,11 @@ class Space:
         if self.count <= _SURVEY:
             axes = [s.to_unit(np.array([s.read(v, "") for v in s.values()])) for s in self.settings.values()]
             points = np.array(list(itertools.product(*axes))) + 0.0
-            return points[self._shortfall(points, tests) == 0]
+            return np.asarray(points[self._shortfall(points, tests) == 0])
         points = self.snap(rng.random((_SURVEY, len(self))))
         shortfall = self._shortfall(points, tests)
         if (shortfall == 0).sum() >= _CLIMBERS:
-            return points[shortfall == 0]
+            return np.asarray(points[shortfall == 0])
         # The constraints leave only a sliver, so the points that come closest climb towards it.
         closest = np.argsort(shortfall)[:_CLIMBERS]
         points, shortfall, each = points[closest], shortfall[closest], np.arange(_CLIMBERS)
@@ -170,4 +170,4 @@ class Space:
             better = scores[best, each] < shortfall
             points[better] = tries.reshape(steps.shape)[best, each][better]
             shortfall[better] = scores[best, each][better]
-        return points[shortfall == 0]
+        return np.asarray(points[shortfall == 0])

@@ -84,7 +84,7 @@ class Campaign:
         each = [conditions] * len(options) if same else as_list(conditions, "conditions")
         if len(each) != len(options):
             raise ValueError(f"there are {len(options)} options but {len(each)} sets of conditions")
-        merged = []
+        merged: list[Mapping[str, Any]] = []
         for n, (option, given) in enumerate(zip(options, each, strict=True)):
             self.job.space.encode([option])
             if unknown := as_mapping(given, "conditions").keys() - self.job.conditions.keys():
@@ -129,7 +129,9 @@ class Standing:
         from dialin.models.talk.model import TalkModel
 
         directions = {outcome: self.model.want(outcome).direction for outcome in self.evidence.outcomes}
-        return TalkModel(name, self.evidence, directions, self._campaign.criteria, self.seed, self._campaign.hyperparameters)
+        return TalkModel(
+            name, self.evidence, directions, self._campaign.criteria, self.seed, self._campaign.hyperparameters
+        )
 
     @cached_property
     def informed(self) -> bool:
@@ -178,12 +180,12 @@ class Standing:
 
     def band(self, x: Floats, outcome: str | None) -> insight.Band:
         if outcome is None:
-            return insight.band(insight.draws_at(self.posterior, x, self.rng(), self.job))
+            return insight.band(insight.standard_draws(self.job, self.posterior, x, self.rng()))
         outcomes = (self._talk or self.model).outcomes
         if not isinstance(outcome, str) or outcome not in outcomes:
             raise ValueError(f"there are no values of {outcome!r}; there are of: {', '.join(outcomes) or 'none'}")
         posterior, scale = outcomes[outcome]
-        return insight.band(scale.from_model(insight.draws_at(posterior, x, self.rng(), None)))
+        return insight.band(scale.from_model(insight.plain_draws(posterior, x, self.rng())))
 
     def scores(self, folds: int | None) -> list[Score]:
         if folds and self._talk:

@@ -13,9 +13,11 @@ def warm_up(progress: Callable[[int, int], object] = lambda done, total: None) -
     options = optimiser.ask()
     steps: list[Callable[[], object]] = [
         lambda: optimiser.choice_probabilities(options),
-        lambda: optimiser.tell(options, values=[0, 1, 2]) or optimiser.criteria,
+        lambda: optimiser.tell(options, values=[0, 1, 2]),
+        lambda: optimiser.criteria,
         optimiser.ask,
-        lambda: optimiser.tell(options, chosen=[2]) or optimiser.ask(),
+        lambda: optimiser.tell(options, chosen=[2]),
+        optimiser.ask,
         lambda: Layout.of(optimiser._now.evidence.measurements("value"), rank=2),
     ]
     for done, step in enumerate(steps):

@@ -82,7 +82,7 @@ def _generate(names: Sequence[str]) -> bytes:
         x509.Name.from_rfc4514_string("CN=dialin"),
         key,
         (x509.SubjectAlternativeName(map(_general, dict.fromkeys(names))), False),
-        (x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False),
+        (x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), False),
     )
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

@@ -85,8 +85,7 @@ class _Present(Collector):
         host, stations, process = self._service.host, self._service.stations, psutil.Process()
         present = {fault.code for fault in host.faults.present}
         answers = {
-            id: sum(label.answers for label in station.ledger.book.campaigns.labels)
-            for id, station in stations.items()
+            id: sum(label.answers for label in station.ledger.book.campaigns.labels) for id, station in stations.items()
         }
         reachable = {id: not station.machine.problem for id, station in stations.items()}
         armed = {id: station.machine.armed for id, station in stations.items()}

@@ -129,7 +129,8 @@ def _count(path: Path) -> int:
 def _salvage(damaged: Path, draft: Path) -> int:
     """Add the records that follow on from the draft's last, as far as they can be read without a gap."""
     query = f"SELECT {COLUMNS} FROM records WHERE sequence = ?"
-    last, rows = _count(draft), []
+    last = _count(draft)
+    rows: list[tuple[object, ...]] = []
     with closing(connect(draft)) as new, new:
         with suppress(sqlite3.Error, ValidationError, UnicodeError), closing(connect(damaged, read_only=True)) as old:
             old.execute("PRAGMA writable_schema = ON")  # makes SQLite read on in a file that was cut short

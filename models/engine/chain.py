@@ -15,9 +15,9 @@ from dialin.models.peak import Peaks, shape_size
 from dialin.models.posterior import Conditional
 from dialin.models.prior import Hypothesis, Prior
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 from dialin.models.verdicts import arranged
 
+_SWEEPS = 8
 _SETTLING_TRIES = 10_000
 _LEFT_OUT_TRIES = 24
 
@@ -60,7 +60,7 @@ class Chain:
         settings = layout.points.shape[1]
         self.shapes = np.zeros((len(priors), shape_size(settings))) if state.shapes is None else state.shapes.copy()
         self.solvers = [Solver(layout, prior.at(hyper)) for prior, hyper in zip(priors, self.hypers, strict=True)]
-        self._reshapings = int(T("resh", 4) * settings + 10)
+        self._reshapings = 4 * settings + 10
         known = state.looks.shape[1]
         self.u = np.ascontiguousarray(np.pad(state.looks, ((0, 0), (0, len(layout.part) - known))))
         if known < len(layout.part):
@@ -75,11 +75,15 @@ class Chain:
         """Of criterion e's peak at each look."""
         if hypothesis.peak is None:
             return 0.0
-        heights: Floats = Peaks(hypothesis.peak, self.shapes[e : e + 1]).heights(self.layout.points)[0, self.layout.part]
+        heights: Floats = Peaks(hypothesis.peak, self.shapes[e : e + 1]).heights(self.layout.points)[
+            0, self.layout.part
+        ]
         return heights
 
     def _law(self) -> moves.Law:
-        each = [(s.mean + self._heights(e, s.hypothesis), s.noise, s.level, s.loadings) for e, s in enumerate(self.solvers)]
+        each = [
+            (s.mean + self._heights(e, s.hypothesis), s.noise, s.level, s.loadings) for e, s in enumerate(self.solvers)
+        ]
         return moves.Law(*map(np.array, zip(*each, strict=True)))
 
     def _seed(self) -> int:
@@ -123,7 +127,7 @@ class Chain:
 
     def _step(self, law: moves.Law) -> None:
         if self.layout.looks.numbers is None:
-            self.threshold = moves.walk(self.u, law, self.lines, self.blocks, self.threshold, T("sweeps", 8), self._seed())
+            self.threshold = moves.walk(self.u, law, self.lines, self.blocks, self.threshold, _SWEEPS, self._seed())
         self.move_peaks(law)
 
     def adopt_looks(self, rounds: int) -> None:
@@ -135,12 +139,15 @@ class Chain:
     def stretch(self, proposals: int, steps: int, scores: int = 0) -> Stretch:
         """Move the hyperparameters, then take `steps` steps, after `scores` of which each verdict is left out."""
         self.move_hypers(proposals)
-        law, rests, shapes, left_out = self._law(), [], [], []
+        law, rests, shapes = self._law(), [], []
+        left_out: list[Floats] = []
         for step in range(1, steps + 1):
             self._step(law)
             if step * scores // steps > len(left_out):
                 tries = _LEFT_OUT_TRIES
-                left_out.append(moves.redraw(self.u, law, self.blocks, self.threshold, 0, tries, tries, self._seed())[0])
+                left_out.append(
+                    moves.redraw(self.u, law, self.blocks, self.threshold, 0, tries, tries, self._seed())[0]
+                )
             rests.append(self.u - law.mean)
             shapes.append(self.shapes.copy())
         functions = []

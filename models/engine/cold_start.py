@@ -16,7 +16,6 @@ from dialin.models.engine.solver import Layout, Solver
 from dialin.models.evidence import Blocks, Ints
 from dialin.models.prior import Prior
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 _FEATURES = 48
 _ROUGHNESS = (0.0, 1.5, 3.0)  # in prior standard deviations: a fit that is too smooth cannot find the right peak
@@ -128,7 +127,7 @@ def peaks(layout: Layout, priors: Sequence[Prior], count: int, rng: np.random.Ge
         hypers = np.array([prior.typical(roughness) for prior in priors])
         means, bases = zip(*(_basis(layout, *pair) for pair in zip(priors, hypers, strict=True)), strict=True)
         mean, basis = np.array(means), np.array(bases)
-        for _ in range(T("starts", 12) if len(priors) > 1 else 1):
+        for _ in range(12 if len(priors) > 1 else 1):
             climbers.append(_Climber(hypers, mean, basis, rng.normal(0, 0.3, (len(priors), basis.shape[2], 1))))
     for widths, survivors in ((np.geomspace(0.5, 0.2, 45), 3 * count), (np.geomspace(0.2, 0.1, 45), count)):
         for climber in climbers:

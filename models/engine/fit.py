@@ -16,7 +16,6 @@ from dialin.models.peak import Peaks, shape_size
 from dialin.models.posterior import Conditional, Posterior
 from dialin.models.prior import Prior
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 CHAINS = 2
 AGREEMENT = 1.3  # chains whose R-hat is above this run on
@@ -53,9 +52,10 @@ class Fit:
     @cached_property
     def posterior(self) -> Posterior:
         stretches = [stretch for chain in self.stretches for stretch in chain]
-        model = _standard(stretches[-1].state.looks)
+        probes = stretches[-1].functions[0].basis[:48]
+        shapes = [_standard(np.array([f.mean(probes) for f in stretch.functions])) for stretch in stretches]
         # Criteria have no names, so each stretch's are put in the order that best matches the last one's.
-        orders = [linear_sum_assignment(model @ _standard(s.state.looks).T, maximize=True)[1] for s in stretches]
+        orders = [linear_sum_assignment(shapes[-1] @ shape.T, maximize=True)[1] for shape in shapes]
         return Posterior(
             [[stretch.functions[e] for e in order] for stretch, order in zip(stretches, orders, strict=True)],
             float(np.mean([stretch.state.threshold for stretch in stretches])),
@@ -65,7 +65,7 @@ class Fit:
     @property
     def left_out(self) -> Floats:
         """(draws, blocks) log likelihoods."""
-        return np.log(np.concatenate([stretch.left_out for chain in self.stretches for stretch in chain]))
+        return np.asarray(np.log(np.concatenate([stretch.left_out for chain in self.stretches for stretch in chain])))
 
 
 def _standard(rows: Floats) -> Floats:
@@ -108,9 +108,9 @@ def fit(looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.
     """Sample the posterior of as many functions as there are priors."""
     layout, several = Layout.of(looks), len(priors) > 1
     scores = 4 * looks.may_show_criteria
-    thrift = min(max(math.sqrt(T("thrift", 300) / len(looks)), 0.4), 1) * (T("meff", 0.6) if scores else T("eff", 1.0))
-    proposals, steps = math.ceil(T("proposals", 5) * thrift), max(math.ceil(T("steps", 8) * thrift), 4)
-    length, between = 4 if scores else 5, 0 if scores else T("between", 1)
+    thrift = min(max(math.sqrt(300 / len(looks)), 0.4), 1) * (0.6 if scores else 1)
+    proposals, steps = math.ceil(5 * thrift), max(math.ceil(8 * thrift), 4)
+    length, between = 4 if scores else 5, 0 if scores else 1
 
     def run(chain: Chain, warm_up: int) -> list[Stretch]:
         chain.advance(warm_up, proposals, steps)
@@ -125,8 +125,8 @@ def fit(looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.
         if looks.numbers is not None:
             states = tuple(replace(state, looks=looks.numbers[None]) for state in states)
         chains = [Chain(layout, priors, state, rng) for state in states]
-        seen = [run(chain, T("warm", 1) + 2 * (looks.numbers is not None)) for chain in chains]
-        if several and scores and len(looks) > max(_GROWTH * challenged, T("minch", 40)):
+        seen = [run(chain, 1 + 2 * (looks.numbers is not None)) for chain in chains]
+        if several and scores and len(looks) > max(_GROWTH * challenged, 40):
             challenged, worst = len(looks), int(np.argmin([_merit(stretches) for stretches in seen]))
             (fresh,) = _cold(layout, priors, 1, rng)
             if _merit(stretches := run(fresh, 8)) > _merit(seen[worst]):
@@ -141,7 +141,7 @@ def fit(looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.
         worst, best = int(np.argmin(merits)), int(np.argmax(merits))
         stuck = merits[best] - merits[worst] > _STUCK + len(looks) / 100
         disagreement = r_hat(seen, probes)
-        if rounds == MOST_ROUNDS or not (stuck or disagreement > T("agree", AGREEMENT) + 0.3 * several):
+        if rounds == MOST_ROUNDS or not (stuck or disagreement > AGREEMENT + 0.3 * several):
             break
         if stuck:
             chains[worst] = Chain(layout, priors, chains[best].state, rng)

@@ -19,7 +19,6 @@ from dialin.models.outcomes import Outcome
 from dialin.models.posterior import Conditional, Posterior, Summary
 from dialin.models.prior import Link, Prior
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 Cache = dict[str, Carried]
 
@@ -42,14 +41,20 @@ class Model:
     """The posterior for the evidence as it stands. Each fit is made when first needed, and left in `cache`."""
 
     def __init__(
-        self, job: Job, evidence: Evidence, criteria: int | None, seed: int, cache: Cache, precedents: Sequence[Precedent] = ()
+        self,
+        job: Job,
+        evidence: Evidence,
+        criteria: int | None,
+        seed: int,
+        cache: Cache,
+        precedents: Sequence[Precedent] = (),
     ) -> None:
         self.job, self.evidence, self._fixed, self._seed, self._cache = job, evidence, criteria, seed, cache
         self.precedents = precedents
         self.judgements = evidence.judgements()
         self.fits: dict[str, Fit] = {}
         middle = (job.start[0] + 0.5) / 2 if len(job.start) else 0.5  # a recipe in production is no random guess
-        self._prior = Prior(job.inputs.categorical, summit=T("summit", 0.18), middle=middle, conditions=len(job.conditions))
+        self._prior = Prior(job.inputs.categorical, summit=0.18, middle=middle, conditions=len(job.conditions))
 
     def _rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, len(self.evidence.answers), zlib.crc32(name.encode())])
@@ -84,8 +89,10 @@ class Model:
         precedents = [Summary(scaled.posterior, 0, convert) for scaled, convert in before]
         if before:  # a precedent can only be followed in its own units
             spread = max(scale.spread, before[0][0].scale.spread)
-            scale = replace(scale, spread=spread, centre=scale.centre - spread * precedents[0].mean(looks.points).mean())
-        prior = replace(self._prior, scale_spread=0.5, noise_spread=T("nns", 1.0), precedents=precedents)
+            scale = replace(
+                scale, spread=spread, centre=scale.centre - spread * precedents[0].mean(looks.points).mean()
+            )
+        prior = replace(self._prior, scale_spread=0.5, noise_spread=1.0, precedents=precedents)
         prior = prior if direction else replace(prior, summit=0, dome=0)
         standard = replace(looks, numbers=scale.to_model(looks.numbers))
         return Scaled(self._fit(f"outcome {name}", standard, lambda: [prior]).posterior, scale)
@@ -105,13 +112,15 @@ class Model:
     @cached_property
     def _earlier_criteria(self) -> list[tuple[int, Process]]:
         earlier = [(old.model.posterior, old.convert) for old in self.precedents if old.model.posterior]
-        return [(k, Summary(posterior, k, convert)) for posterior, convert in earlier for k in range(posterior.criteria)]
+        return [
+            (k, Summary(posterior, k, convert)) for posterior, convert in earlier for k in range(posterior.criteria)
+        ]
 
     def _criterion_prior(self, e: int, count: int) -> Prior:
         unlikely = [n for n, (k, _) in enumerate(self._earlier_criteria) if k % count != e]
         prior = replace(self._prior, precedents=[summary for _, summary in self._earlier_criteria], unlikely=unlikely)
         if count > 1:  # criteria that compete tend to have their best further out
-            prior = replace(prior, summit=T("msummit", 0.3))
+            prior = replace(prior, summit=0.3)
         links = []
         for k, (name, summary) in enumerate(self._summaries.items()):
             if name == UNNAMED:
@@ -182,7 +191,7 @@ class Model:
         if not self.scores:
             return [(1.0, self.hidden(self.criteria))]
         totals = np.array([score.total for score in self.scores])
-        weights = np.exp((totals - totals.max()) / T("temper", 3.0)) * np.array([T("w1", 0.3), 1, T("w3", 1.0), 0.5])[: len(totals)]
+        weights = np.exp((totals - totals.max()) / 3.0) * np.array([0.3, 1, 1.0, 0.5])[: len(totals)]
         weights[weights < 0.15 * weights.sum()] = 0
         return [(w / weights.sum(), self.hidden(s.criteria)) for w, s in zip(weights, self.scores, strict=True) if w]
 
@@ -194,4 +203,8 @@ class Model:
         if not before and not self.evidence.failed_rows():
             return None
         looks = self.evidence.makeability()
-        return self._fit("makeable", looks, lambda: [prior]).posterior if looks else prior_posterior([prior], self._rng("prior"))
+        return (
+            self._fit("makeable", looks, lambda: [prior]).posterior
+            if looks
+            else prior_posterior([prior], self._rng("prior"))
+        )

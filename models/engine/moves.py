@@ -249,7 +249,9 @@ def redraw(
             if moved[q] and attempt >= fewest:
                 break
             _draw_block(trial, law, a, factor, solved)
-            likelihood = 1.0 if agrees(blocks.kinds[q], trial, blocks.marks[a:b], 0, b - a, threshold) else blocks.slips[q]
+            likelihood = (
+                1.0 if agrees(blocks.kinds[q], trial, blocks.marks[a:b], 0, b - a, threshold) else blocks.slips[q]
+            )
             total += likelihood * (attempt < fewest)
             if not moved[q] and np.random.random() < likelihood:
                 moved[q] = 1

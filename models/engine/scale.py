@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dialin.models.settings import Floats
-from dialin.models.tune import T
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,16 @@ class Scale:
     def of(cls, numbers: Floats, direction: int, bent: bool = True) -> "Scale":
         scale = cls(direction or 1)
         turned = scale.sign * numbers
-        headroom = float(turned.max() - np.median(turned))
-        if bent and direction and headroom > 0 and len(numbers) >= 8:
-            scale = replace(scale, knee=float(np.median(turned)) - T("knee", 4) * headroom, softness=T("knee", 4) * headroom)
+        poor, middle, best = np.quantile(turned, [0.1, 0.5, 1]).tolist()
+        # Late in a campaign the better half differ by little more than noise, which alone would bend everything else.
+        softness = max(4 * (best - middle), 0.5 * (best - poor))
+        if bent and direction and softness > 0 and len(numbers) >= 8:
+            scale = replace(scale, knee=middle - softness, softness=softness)
         bent_numbers = scale.to_model(numbers)
-        spread = float(bent_numbers.std())
-        return replace(scale, centre=float(bent_numbers.mean()), spread=spread if spread > 1e-9 * abs(turned).max() else 0.1 * abs(turned).max() or 1.0)
+        spread, size = float(bent_numbers.std()), float(abs(turned).max())
+        if spread <= 1e-9 * size:
+            spread = 0.1 * size or 1.0
+        return replace(scale, centre=float(bent_numbers.mean()), spread=spread)
 
     def to_model(self, numbers: Floats) -> Floats:
         turned = self.sign * numbers

@@ -53,7 +53,7 @@ def walk(around: Gaussian, weights: Floats, steps: int, rng: np.random.Generator
     height = rest(x)
     for nu in state(rng.standard_normal((len(weights), steps, weights.shape[1])) @ around.roots):
         x, height = slice_step(x, height, nu, rest, rng)
-    return around.weights + x[2 * looks :].reshape(weights.shape)
+    return np.asarray(around.weights + x[2 * looks :].reshape(weights.shape))
 
 
 def _move_hypers(problem: Problem, hypers: Floats, weights: Floats, rng: np.random.Generator) -> Floats:

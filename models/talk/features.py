@@ -29,7 +29,7 @@ def _spread_first(points: Floats, count: int) -> Ints:
         taken.append(int(nearest.argmax()))
         nearest = np.minimum(nearest, ((points - points[taken[-1]]) ** 2).sum(axis=1))
         nearest[taken[-1]] = -1
-    return np.r_[taken, np.flatnonzero(nearest >= 0)].astype(np.int64)
+    return np.asarray(np.r_[taken, np.flatnonzero(nearest >= 0)].astype(np.int64))
 
 
 class Problem:
@@ -82,11 +82,11 @@ class Features:
 
     def spread(self, weights: Floats) -> Floats:
         """What (criteria, rank) weights add to the utilities."""
-        return (self.loadings @ weights[:, :, None]).reshape(self.shape)
+        return np.asarray((self.loadings @ weights[:, :, None]).reshape(self.shape))
 
     def gather(self, slopes: Floats) -> Floats:
         """A gradient in the weights, from one in the utilities."""
-        return (slopes.reshape(len(slopes), 1, -1) @ self.loadings)[:, 0]
+        return np.asarray((slopes.reshape(len(slopes), 1, -1) @ self.loadings)[:, 0])
 
     def slope(self, in_mean: Floats, in_loadings: Floats) -> Floats:
         """A gradient in the hyperparameters, from those in the mean and the loadings."""

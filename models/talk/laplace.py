@@ -19,7 +19,7 @@ class Laplace:
         self._nodes = math.sqrt(width) * np.concatenate([np.eye(width), -np.eye(width)])[:, None]
         sites = start.gaussian.sites if start else Sites.flat(features.shape)
         _, height, sites = climb(Gaussian(features, sites), self._newton, tolerance=1e-6)
-        self.gaussian = Gaussian(features, sites)
+        self.gaussian: Gaussian = Gaussian(features, sites)
         self.log_evidence = height + self.gaussian.log_volume
 
     def _newton(self, gaussian: Gaussian) -> tuple[float, Sites]:

@@ -53,7 +53,7 @@ class Gaussian:
         self.utilities = features.mean + features.spread(self.weights)
 
     def times_covariance(self, vectors: Floats) -> Floats:
-        return (self.roots.mT @ (self.roots @ vectors[:, :, None]))[:, :, 0]
+        return np.asarray((self.roots.mT @ (self.roots @ vectors[:, :, None]))[:, :, 0])
 
     @cached_property
     def factors(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Four working days from start to finish, on the shipped profiles, judged by the simulated operator through the page."""
+"""Four whole working days on the shipped profiles, judged by the simulated operator through the page."""
 
 import csv
 import io

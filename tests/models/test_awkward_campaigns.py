@@ -49,7 +49,9 @@ def anything_said(draw, count):
 def really_made(space, recipe, shift):
     """Nearly the recipe, off its steps, or far outside its bounds."""
     numeric = [name for name, setting in space.settings.items() if not isinstance(setting, Categorical)]
-    return recipe | {name: recipe[name] + shift * (space.settings[name].high - space.settings[name].low) for name in numeric}
+    return recipe | {
+        name: recipe[name] + shift * (space.settings[name].high - space.settings[name].low) for name in numeric
+    }
 
 
 @settings(max_examples=30)

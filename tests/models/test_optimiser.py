@@ -238,7 +238,11 @@ def test_recommendations_spread_over_the_trade_offs(measured):
     for _ in range(10):
         options = optimiser.ask()
         looks = rng.normal([hill(options, (0.1, 0.7)), hill(options, (0.9, 0.7))], 0.1)
-        said = {"values": {"left": -looks[0], "right": -looks[1]}} if measured else {"chosen": np.flatnonzero(unbeaten(looks))}
+        said = (
+            {"values": {"left": -looks[0], "right": -looks[1]}}
+            if measured
+            else {"chosen": np.flatnonzero(unbeaten(looks))}
+        )
         optimiser.tell(options, **said)
     a, b = np.array([list(recipe.values()) for recipe in optimiser.recommend(5)]).T
     assert optimiser.objectives == 2
@@ -270,12 +274,15 @@ def test_bands_are_in_the_outcomes_units_and_hold_the_truth():
 
 
 def test_describing_a_job_does_not_load_the_numerics():
-    code = "import sys, dialin.models as m; m.Space({'a': m.Real(0, 1)}, ['a > 0']); print({'numba', 'scipy'} & {*sys.modules})"
+    code = "import sys, dialin.models as m; m.Space({'a': m.Real(0, 1)}, ['a > 0'])"
+    code += "; print({'numba', 'scipy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_compiled_file_cut_short_by_a_power_cut_is_made_again(tmp_path):
-    (tmp_path / "kernel.py").write_text("from dialin.models.compiled import compiled\nprint(compiled(lambda x: x + 1)(1))")
+    (tmp_path / "kernel.py").write_text(
+        "from dialin.models.compiled import compiled\nprint(compiled(lambda x: x + 1)(1))"
+    )
     for damaged in ("nothing", "nbc", "nbi"):
         files = list(tmp_path.rglob(f"*.{damaged}"))
         assert files or damaged == "nothing"

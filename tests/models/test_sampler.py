@@ -16,7 +16,13 @@ from dialin.models.prior import Prior
 
 SPACE = Space({"a": Real(0, 1), "b": Real(0, 1)})
 POINTS = np.array([[0.1, 0.2], [0.15, 0.25], [0.5, 0.5], [0.55, 0.45], [0.9, 0.3], [0.4, 0.9]])
-QUESTIONS = [("choice", [0, 1, 2]), ("best", [2, 3, 4]), ("ranking", [0, 3, 5]), ("pass", [4]), ("choice", [1, 2, 3, 5])]
+QUESTIONS = [
+    ("choice", [0, 1, 2]),
+    ("best", [2, 3, 4]),
+    ("ranking", [0, 3, 5]),
+    ("pass", [4]),
+    ("choice", [1, 2, 3, 5]),
+]
 PRIOR = Prior(np.zeros(2, bool), summit=0.25)
 
 
@@ -32,7 +38,9 @@ def reply(question, looks, threshold, rng):
         return {"passed": [0] * int(rng.integers(2) if slips else (looks > 0).all())}, range(count)
     leads = looks[:, :, None] - looks[:, None, :]
     beaten = ((leads > 0).all(axis=0) & (leads > threshold).any(axis=0)).any(axis=0)
-    return {"chosen": np.flatnonzero(rng.integers(1, 2**count) >> np.arange(count) & 1 if slips else ~beaten)}, range(count)
+    return {"chosen": np.flatnonzero(rng.integers(1, 2**count) >> np.arange(count) & 1 if slips else ~beaten)}, range(
+        count
+    )
 
 
 def draw_world(criteria, rng):
@@ -100,7 +108,9 @@ def forgets_the_determinant(monkeypatch):
 
 def slips_too_easily(monkeypatch):
     walk = moves.walk
-    monkeypatch.setattr(moves, "walk", lambda u, law, lines, b, *rest: walk(u, law, lines, b._replace(slips=b.slips**0.1), *rest))
+    monkeypatch.setattr(
+        moves, "walk", lambda u, law, lines, b, *rest: walk(u, law, lines, b._replace(slips=b.slips**0.1), *rest)
+    )
 
 
 def shapes_peaks_blindly(monkeypatch):

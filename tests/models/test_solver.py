@@ -38,7 +38,9 @@ def test_the_kernel_is_matern_plus_a_quadratic_trend():
     x, y, rates, shares = rng.random((7, 3)), rng.random((5, 3)), np.array([0.5, 3, 20]), np.array([0.2, 0.3, 0.5])
     kernel = Kernel(ORDERED, rates, shares, local=1.3, level=0.7, slope=0.4, curve=2.0)
     dot = (2 * x - 1) * shares @ (2 * y - 1).T
-    assert kernel.covariance(x, y) == pytest.approx(1.3 * Matern(1 / rates, nu=2.5)(x, y) + 0.7 + 0.4 * dot + 2 * dot**2)
+    assert kernel.covariance(x, y) == pytest.approx(
+        1.3 * Matern(1 / rates, nu=2.5)(x, y) + 0.7 + 0.4 * dot + 2 * dot**2
+    )
     assert kernel.variance(x) == pytest.approx(kernel.covariance(x, x).diagonal())
 
 
