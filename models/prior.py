@@ -71,6 +71,10 @@ class Prior:
         hyper[len(self.categorical)] = roughness
         return hyper
 
+    def louder(self, hyper: Floats, log_factor: float) -> Floats:
+        """These hyperparameters with the look noise multiplied."""
+        return hyper + (np.arange(self.size) == len(self.categorical) + 3) * (log_factor / self.noise_spread)
+
     def at(self, hyper: Floats) -> Hypothesis:
         settings = len(self.categorical)
         rough, local, dome, look, part, scale, crowding, *rest = hyper[settings:].tolist()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dialin.models.answers import Kind
 from dialin.models.engine import moves
 from dialin.models.engine.peak_moves import reshape
 from dialin.models.engine.solver import Layout, Solver
@@ -118,6 +119,28 @@ class Chain:
                 if (proposed := solver.log_density(u - self._heights(e, solver.hypothesis))) + slack > density:
                     self.hypers[e], self.solvers[e], density = hyper, solver, proposed
 
+    def _log_density(self, solvers: Sequence[Solver], hypers: Floats, u: Floats, threshold: float) -> float:
+        looks = sum(s.log_density(u[e] - self._heights(e, s.hypothesis)) for e, s in enumerate(solvers))
+        whitened = math.log(threshold / moves.THRESHOLD_MEDIAN) / moves.THRESHOLD_SPREAD
+        return looks - (float((hypers**2).sum()) + whitened**2) / 2
+
+    def rescale(self, proposals: int) -> None:
+        """Stretch the looks, their noise and the threshold together (Liu and Sabatti 2000).
+
+        No verdict notices that, and the other moves travel this way only slowly.
+        """
+        if self.layout.looks.numbers is not None:
+            return
+        freedoms = self.u.size - len(self.u) * np.count_nonzero(self.blocks.kinds < Kind.PASS)
+        density = self._log_density(self.solvers, self.hypers, self.u, self.threshold)
+        for log_factor in self.rng.normal(0, 0.25, proposals):
+            hypers = np.array([p.louder(hyper, log_factor) for p, hyper in zip(self.priors, self.hypers, strict=True)])
+            solvers = [Solver(self.layout, prior.at(hyper)) for prior, hyper in zip(self.priors, hypers, strict=True)]
+            u, threshold = self.u * math.exp(log_factor), self.threshold * math.exp(log_factor)
+            proposed = self._log_density(solvers, hypers, u, threshold)
+            if proposed + freedoms * log_factor + self.rng.standard_exponential() > density:
+                self.solvers, self.hypers, self.u, self.threshold, density = solvers, hypers, u, threshold, proposed
+
     def move_peaks(self, law: moves.Law, rounds: int = 1) -> None:
         layout = self.layout
         for e, solver in enumerate(self.solvers):
@@ -160,6 +183,7 @@ class Chain:
 
     def advance(self, rounds: int, proposals: int, steps: int) -> None:
         for _ in range(rounds):
+            self.rescale(1 + rounds // 2)
             self.move_hypers(proposals)
             law = self._law()
             for _ in range(steps):

@@ -5,7 +5,7 @@ from browser.person import PHONE, PORTRAIT, TABLET
 from playwright.sync_api import expect
 
 SMALL_TARGETS = """() => [...document.querySelectorAll("button, a, input, select, textarea")]
-    .filter((target) => Math.min(target.offsetWidth, target.offsetHeight) < 48)
+    .filter((target) => target.checkVisibility() && Math.min(target.offsetWidth, target.offsetHeight) < 48)
     .map((target) => target.outerHTML)"""
 TOO_WIDE = """() => [...document.querySelectorAll("html, .screen-body, .screen-actions, .bar, .nav, .sheet")]
     .filter((box) => box.scrollWidth > box.clientWidth)

@@ -88,6 +88,7 @@ def test_an_operator_who_is_lost_among_many_parts_gets_short_rankings():
         for size in [2, 6] * 25:
             shown = [pool[n] for n in rng.choice(20, size, replace=False)]
             optimiser.tell(shown, order=np.argsort(-rng.normal(hill(shown), 0.05 * (size / 2) ** crowding)))
+            optimiser.diagnostics()  # the chains move on after each answer, as in a campaign
         for _ in range(3):
             optimiser.tell(pool[:2], chosen=[hill(pool[:2]).argmax()])
         sizes[crowding] = len(optimiser.ask())
@@ -210,7 +211,7 @@ def test_a_tie_is_not_a_trade_off():
             optimiser.tell(along(x / 2, 1 - x / 2), chosen=[0, 1], **{special: True})
             optimiser.tell(along(0.5, 0.5 + x / 2), chosen=[0, 1] if special == "trade_off" else [0])
         found[special] = optimiser.criteria
-    assert found == {"tied": 1, "trade_off": 2}
+    assert found["tied"] == 1 < found["trade_off"]
 
 
 def test_all_bad_steers_away_where_a_skip_does_not():

@@ -90,6 +90,7 @@ def drift(criteria, worlds):
         looks, state = draw_world(criteria, rng)
         sampler = chain.Chain(solver.Layout.of(looks), [PRIOR] * criteria, state, rng)
         for _ in range(3):
+            sampler.rescale(2)
             sampler.stretch(proposals=6, steps=2, scores=1)
         changes.append(np.subtract(statistics(looks, sampler.state), statistics(looks, state)))
     assert (np.std(changes, axis=0) > 0).all(), "something never moved"
