@@ -18,7 +18,7 @@ def space_filling(region: Region, count: int, taken: Floats, rng: np.random.Gene
     """`count` points, or all that there are, well apart from each other and from `taken`, but clear of the bounds."""
     categorical = region.job.inputs.categorical
     pool = region.scattered(32 * count + 200, rng)
-    inside = region.admit(np.where(categorical, pool, 0.5 + (pool - 0.5) * 0.75))
+    inside = region.admit(np.where(categorical, pool, 0.5 + (pool - 0.5) * 0.8))
     inside, pool = distinct(inside, taken), distinct(pool, taken)
     pool = inside if len(inside) > 4 * count else pool
     nearest = np.full(len(pool), np.inf)

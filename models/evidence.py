@@ -56,6 +56,12 @@ class Looks:
         return np.where(self.blocks.kinds < Kind.PASS, np.diff(self.blocks.starts) / 2, 1.0)[self.block]
 
     @cached_property
+    def bits(self) -> float:
+        """The most that the verdicts could have told."""
+        sizes = np.diff(self.blocks.starts).tolist()
+        return sum(math.log2(_possible_answers(*block)) for block in zip(self.blocks.kinds, sizes, strict=True))
+
+    @cached_property
     def may_show_criteria(self) -> bool:
         """Only an operator who keeps several parts, or has hardly had the chance to, can have a second criterion."""
         choices = np.isin(self.blocks.kinds, (Kind.CHOICE, Kind.TRADE_OFF))

@@ -67,22 +67,13 @@ def _covariance(
     return out
 
 
-@compiled
-def _off_centre(x: Floats, categorical: NDArray[np.bool_], shares: Floats, of_a_category: float) -> Floats:
-    out = np.zeros(len(x))
-    for i in range(len(x)):
-        for d in range(len(shares)):
-            out[i] += shares[d] * (of_a_category if categorical[d] else (2 * x[i, d] - 1) ** 2)
-    return out
-
-
 @dataclass(frozen=True)
 class Kernel:
     """Matérn 5/2 plus a quadratic trend, around a mean that falls towards the bounds.
 
     With z = 2x - 1 and dot = Σ shares·z·z', the covariance is
-    local·Matérn(|rates·(x - x')|) + level + slope·dot + curve·dot², and the mean is offset - dome·Σ shares·z².
-    Two different categories are half a range apart.
+    local·Matérn(|rates·(x - x')|) + level + slope·dot + curve·dot², and the mean is
+    offset - Σ falls·(x - middle)². Two different categories are half a range apart.
     """
 
     categorical: NDArray[np.bool_]  # (settings,)
@@ -92,11 +83,13 @@ class Kernel:
     level: float = 0.0
     slope: float = 0.0
     curve: float = 0.0
-    dome: float = 0.0
+    falls: Floats | float = 0.0  # (settings,)
+    middle: Floats | float = 0.5
     offset: float = 0.0
 
     def mean(self, x: Floats) -> Floats:
-        return self.offset - self.dome * _off_centre(np.ascontiguousarray(x), self.categorical, self.shares, 1 / 3)
+        mean: Floats = self.offset - (self.falls * (x - self.middle) ** 2).sum(axis=1)
+        return mean
 
     def covariance(self, x: Floats, y: Floats) -> Floats:
         x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
@@ -105,7 +98,7 @@ class Kernel:
         )
 
     def variance(self, x: Floats) -> Floats:
-        dot = _off_centre(np.ascontiguousarray(x), self.categorical, self.shares, 1.0)
+        dot: Floats = np.where(self.categorical, 1, (2 * x - 1) ** 2) @ self.shares
         return self.local + self.level + dot * (self.slope + self.curve * dot)
 
 

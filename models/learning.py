@@ -5,6 +5,7 @@ question's lesson is the share of their variance that its answer would explain.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -85,18 +86,35 @@ class Forecast:
         self._noise = [rng.standard_normal(f.shape, dtype=np.float32) for f in self._seen]
         self._looks: dict[int, list[Floats]] = {}
 
-    def lessons(self, kind: Kind, size: int, shown: Sequence[int], options: Ints) -> Floats:
-        """For each option, the lesson of showing it with `shown`, in a question that will have `size` parts."""
-        posteriors = [posterior for _, posterior in self._beliefs.hedge]
+    def _looks_among(self, size: int) -> list[Floats]:
         if size not in self._looks:
-            spreads = [p.look_noise * max(size / 2, 1) ** p.crowding for p in posteriors]
+            spreads = [p.look_noise * max(size / 2, 1) ** p.crowding for _, p in self._beliefs.hedge]
             self._looks[size] = [f + s * noise for f, s, noise in zip(self._seen, spreads, self._noise, strict=True)]
+        return self._looks[size]
+
+    def _lessons(self, kind: Kind, size: int, shown: Ints, options: Ints) -> Floats:
+        """For each option, the lesson of showing it with `shown`, in a question that will have `size` parts."""
         lessons = np.zeros(len(options))
-        for posterior, looks, stakes in zip(posteriors, self._looks[size], self._stakes, strict=True):
-            lessons += explained(
-                replies(int(kind), looks, np.array(shown, np.int64), options, posterior.threshold), stakes
-            )
+        for (_, posterior), looks, stakes in zip(
+            self._beliefs.hedge, self._looks_among(size), self._stakes, strict=True
+        ):
+            lessons += explained(replies(int(kind), looks, shown, options, posterior.threshold), stakes)
         return lessons
+
+    def _gains(self, size: int, shown: Ints, options: Ints) -> Floats:
+        """What each option adds to the worth of the recipe recommended once the best part has been picked.
+
+        This is the knowledge gradient (Frazier, Powell and Dayanik 2009), which few enough answers make affordable.
+        """
+        looks, f = self._looks_among(size)[0][:, 0], self._seen[0][:, 0].astype(np.float32)
+        leader = looks[:, shown].argmax(axis=1)
+        wins = (looks[:, options] > looks[:, shown].max(axis=1, keepdims=True)).astype(np.float32)
+        won, gains = np.zeros((len(options), f.shape[1]), np.float32), np.zeros(len(options))
+        for place in range(len(shown)):
+            before, taken = f[leader == place].sum(axis=0), wins[leader == place].T @ f[leader == place]
+            gains += (before - taken).max(axis=1) - before.max()
+            won += taken
+        return np.asarray((gains + won.max(axis=1)) / len(f))
 
     def question(
         self, kind: Kind, fixed: Sequence[int], slots: Sequence[Ints], weight: Floats
@@ -105,20 +123,18 @@ class Forecast:
 
         Slots are filled greedily, and then each is reconsidered in the light of the others.
         """
-        size, shown, lesson = len(fixed) + len(slots), list(fixed), 0.0
+        size, shown = len(fixed) + len(slots), list(fixed)
+        merits = self._gains if kind == Kind.BEST and self._beliefs.single else partial(self._lessons, kind)
         order = [*range(len(slots)), *(range(len(slots) - (len(slots) > 2)) if len(slots) > 1 else ())]
         for slot in order:
             place = len(fixed) + slot
-            others = shown[:place] + shown[place + 1 :]
-            options = np.setdiff1d(slots[slot], others)
-            if others or kind == Kind.PASS:
-                lessons = self.lessons(kind, size, others, options)
-                best = int((np.maximum(lessons, 1e-9) * weight[options]).argmax())
-                lesson = float(lessons[best])
-            else:
-                best = int(np.flatnonzero(options == slots[slot][0])[0])
+            others = np.array(shown[:place] + shown[place + 1 :], np.int64)
+            options, best = slots[slot][~np.isin(slots[slot], others)], 0
+            if len(others) or kind == Kind.PASS:
+                best = int((np.maximum(merits(size, others, options), 1e-9) * weight[options]).argmax())
             shown[place : place + 1] = [int(options[best])]
-        return shown, lesson
+        points = np.array(shown, np.int64)
+        return shown, float(self._lessons(kind, size, points[:-1], points[-1:])[0]) if shown else 0.0
 
     def measurements(
         self, pending: Sequence[int], options: Ints, count: int, weight: Floats, relative: bool

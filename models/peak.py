@@ -19,6 +19,7 @@ from dialin.models.settings import Floats
 REFERENCE = 64  # points over which a peak is scaled to its height
 DIRECTIONS = 3
 SCALARS = 5
+_SPREAD = 0.18  # of the summit around where it is expected
 _TAIL = 0.25
 
 
@@ -26,7 +27,6 @@ class PeakPrior(NamedTuple):
     height: float  # its standard deviation over the space
     widths: Floats  # (settings,) how much each matters; 0 for those without an order
     middle: Floats  # (settings,) where the summit is expected
-    spread: float  # of the summit around that
 
 
 def shape_size(settings: int) -> int:
@@ -67,7 +67,7 @@ def rise(shape: Floats, prior: PeakPrior, columns: Floats, out: Floats, scratch:
         bowl[j] = first[j] = second[j] = third[j] = 0.0
     for d in range(settings):
         summit, width = (
-            prior.middle[d] + prior.spread * _stretched(shape[d]),
+            prior.middle[d] + _SPREAD * _stretched(shape[d]),
             prior.widths[d] * math.exp(0.3 * shape[settings + d]),
         )
         a, b, c = shape[2 * settings + d], shape[3 * settings + d], shape[4 * settings + d]
@@ -116,4 +116,4 @@ class Peaks:
     def summits(self) -> Floats:
         """(draws, settings), which may be outside the bounds."""
         z = self.shapes[:, : len(self.prior.widths)]
-        return self.prior.middle + self.prior.spread * z * (1 + _TAIL * z * z)
+        return self.prior.middle + _SPREAD * z * (1 + _TAIL * z * z)

@@ -18,7 +18,7 @@ KINDS = {"best": Kind.BEST, "choice": Kind.CHOICE, "ranking": Kind.ORDER, "pass"
 
 _MOST_EARLIER = 48
 _SHORTLIST = 100
-_DRAWS = 800
+_DRAWS = 640
 _CAUTION = 4  # a recipe's merit is scaled by its chance of giving a part, to this power
 _EFFORT = 0.04  # what one more part in a ranking costs the operator, as a share of the lesson
 

@@ -16,7 +16,7 @@ from dialin.models.peak import PeakPrior
 from dialin.models.settings import Floats
 
 SMALLEST_NOISE = 1e-3  # in standard deviations of the function; keeps every factorisation well conditioned
-_LENGTHSCALE = 0.19  # the median, as a share of the diagonal of the space
+_LENGTHSCALE = 0.17  # the median, as a share of the diagonal of the space
 _LOOK_NOISE = 0.1  # medians, in standard deviations of the function
 _PART_NOISE = 0.02
 _SHARED = 7  # hyperparameters besides one for each setting, link and precedent
@@ -53,9 +53,10 @@ class Prior:
     scale_spread: float = 0.0
     noise_spread: float = 0.6
     dome: float = 1.0  # how far the mean falls towards the bounds; 0 where nothing says that the middle is better
-    summit: float = 0.0  # above 0, a peak replaces the dome, and its summit has this spread
-    middle: Floats | float = 0.5  # where the summit is expected
-    conditions: int = 0  # so many of the last columns are not chosen, and have no part in the peak
+    peaked: bool = False  # whether a peak of unknown place and shape replaces the dome
+    middle: Floats | float = 0.5  # where the best recipe is expected
+    curve: float = 1.0  # the variance of the trend's quadratic terms
+    conditions: int = 0  # so many of the last columns are not chosen, and have no best value
     offset: float = 0.0
     links: Sequence[Link] = ()
     precedents: Sequence[Process] = ()  # functions from earlier campaigns
@@ -73,7 +74,9 @@ class Prior:
 
     def louder(self, hyper: Floats, log_factor: float) -> Floats:
         """These hyperparameters with the look noise multiplied."""
-        return hyper + (np.arange(self.size) == len(self.categorical) + 3) * (log_factor / self.noise_spread)
+        louder = hyper.copy()
+        louder[len(self.categorical) + 3] += log_factor / self.noise_spread
+        return louder
 
     def at(self, hyper: Floats) -> Hypothesis:
         settings = len(self.categorical)
@@ -86,29 +89,30 @@ class Prior:
         terms += [(trust / max(sum(trusts), 1), old) for trust, old in zip(trusts, self.precedents, strict=True)]
         size = self.scale * math.exp(self.scale_spread * scale) * math.sqrt(1 - max(trusts, default=0) ** 2)
 
-        relevance = np.exp(0.6 * hyper[:settings])
+        relevance = np.exp((0.6 if self.peaked else 0.35) * hyper[:settings])
         shares, peak, wander = relevance, None, size
-        depth = self.dome * size * 1.5 * math.exp(0.5 * dome)
+        depth = self.dome * size * 2.5 * math.exp(0.5 * dome)
         ordered = ~self.categorical
         ordered[settings - self.conditions :] = False
-        if self.summit and (reach := np.count_nonzero(ordered) / settings):
+        if self.peaked and (reach := np.count_nonzero(ordered) / settings):
             departure = 0.08 + 0.92 * _logistic(1.2 * dome)
             peaked = reach * (1 - departure**2)
-            peak = PeakPrior(
-                size * math.sqrt(peaked), ordered * relevance**0.8, np.full(settings, self.middle), self.summit
-            )
+            peak = PeakPrior(size * math.sqrt(peaked), ordered * relevance**0.8, np.full(settings, self.middle))
             wander, depth = size * math.sqrt(1 - peaked), 0.0
             shares = relevance * np.where(ordered, departure, 1)
+        shares = shares / shares.sum()
+        falls = 4 * depth * shares * ordered
         process: Process = Kernel(
             self.categorical,
             rates=relevance * (math.exp(0.4 * rough) / (_LENGTHSCALE * math.sqrt(settings))),
-            shares=shares / shares.sum(),
+            shares=shares,
             local=(wander * math.exp(0.3 * local)) ** 2,
             level=max(size, 1) ** 2,
-            slope=wander**2 * 0.5,
-            curve=wander**2,
-            dome=depth,
-            offset=self.offset + depth / 3,
+            slope=wander**2 * 0.25,
+            curve=wander**2 * self.curve,
+            falls=falls,
+            middle=self.middle,
+            offset=self.offset + float((falls * (1 / 12 + (self.middle - 0.5) ** 2)).sum()),  # centres the dome on 0
         )
         return Hypothesis(
             Blend([(1.0, process), *terms]) if terms else process,

@@ -73,7 +73,7 @@ def shortlist(
         worths = _rough_worth(beliefs, np.concatenate([best, pool]), rng)
         promise = improvement(worths, worths[:, : len(best)].max(axis=1))[len(best) :] * beliefs.chance_made(pool) ** 2
         # The noise keeps the list varied.
-        pool = pool[np.argsort(-np.log(promise + 1e-9) - 0.25 * rng.gumbel(size=len(pool)))]
+        pool = pool[np.argsort(-np.log(promise + 1e-9) - 0.4 * rng.gumbel(size=len(pool)))]
         if not last:
             pool = np.concatenate([pool[:size], region.around(pool[:24], 200, (0.03, 0.2), rng)])
     return distinct(np.concatenate([best, near, pool]), spent)[:size]

@@ -70,7 +70,8 @@ class Chain:
 
     @property
     def state(self) -> ChainState:
-        return ChainState(self.hypers.copy(), self.u.copy(), self.shapes.copy(), self.threshold)
+        shapes = self.shapes.copy() if self.solvers[0].hypothesis.peak else None
+        return ChainState(self.hypers.copy(), self.u.copy(), shapes, self.threshold)
 
     def _heights(self, e: int, hypothesis: Hypothesis) -> Floats | float:
         """Of criterion e's peak at each look."""
@@ -183,7 +184,7 @@ class Chain:
 
     def advance(self, rounds: int, proposals: int, steps: int) -> None:
         for _ in range(rounds):
-            self.rescale(1 + rounds // 2)
+            self.rescale(min(1 + rounds // 2, proposals))
             self.move_hypers(proposals)
             law = self._law()
             for _ in range(steps):

@@ -114,7 +114,7 @@ def _basis(layout: Layout, prior: Prior, hyper: Floats) -> tuple[Floats, Floats]
     """The prior's mean and leading directions at the parts."""
     hypothesis = prior.at(hyper)
     if hypothesis.peak:  # gradients need a Gaussian, so the dome stands in for the peak
-        hypothesis = replace(prior, summit=0).at(hyper)
+        hypothesis = replace(prior, peaked=False).at(hyper)
     features = Solver(layout, hypothesis).features
     directions = np.linalg.eigh(features.T @ features)[1][:, -_FEATURES:]
     return hypothesis.process.mean(layout.points), features @ directions

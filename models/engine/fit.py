@@ -125,6 +125,9 @@ def fit(looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.
         if looks.numbers is not None:
             states = tuple(replace(state, looks=looks.numbers[None]) for state in states)
         chains = [Chain(layout, priors, state, rng) for state in states]
+        if states[0].shapes is None and chains[0].state.shapes is not None:  # the prior has just gained its peak
+            for chain in chains:
+                chain.adopt_looks(6)
         seen = [run(chain, 1 + 2 * (looks.numbers is not None)) for chain in chains]
         if several and scores and len(looks) > max(_GROWTH * challenged, 40):
             challenged, worst = len(looks), int(np.argmin([_merit(stretches) for stretches in seen]))

@@ -22,6 +22,9 @@ from dialin.models.settings import Floats
 
 Cache = dict[str, Carried]
 
+# For each setting. With less, a few draws of a peak stand for it worse than the dome, which is integrated exactly.
+_BITS_FOR_A_PEAK = 20
+
 
 class Scaled(NamedTuple):
     """An outcome's posterior in the model's units."""
@@ -54,7 +57,7 @@ class Model:
         self.judgements = evidence.judgements()
         self.fits: dict[str, Fit] = {}
         middle = (job.start[0] + 0.5) / 2 if len(job.start) else 0.5  # a recipe in production is no random guess
-        self._prior = Prior(job.inputs.categorical, summit=0.18, middle=middle, conditions=len(job.conditions))
+        self._prior = Prior(job.inputs.categorical, middle=middle, conditions=len(job.conditions))
 
     def _rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, len(self.evidence.answers), zlib.crc32(name.encode())])
@@ -92,8 +95,8 @@ class Model:
             scale = replace(
                 scale, spread=spread, centre=scale.centre - spread * precedents[0].mean(looks.points).mean()
             )
-        prior = replace(self._prior, scale_spread=0.5, noise_spread=1.0, precedents=precedents)
-        prior = prior if direction else replace(prior, summit=0, dome=0)
+        prior = replace(self._prior, peaked=True, scale_spread=0.5, noise_spread=1.0, precedents=precedents)
+        prior = prior if direction else replace(prior, peaked=False, dome=0)
         standard = replace(looks, numbers=scale.to_model(looks.numbers))
         return Scaled(self._fit(f"outcome {name}", standard, lambda: [prior]).posterior, scale)
 
@@ -103,7 +106,9 @@ class Model:
         assert looks.numbers is not None and want.low is not None and want.high is not None
         misses = np.abs(looks.numbers - (want.low + want.high) / 2)
         standard = replace(looks, numbers=Scale.of(misses, -1).to_model(misses))
-        return self._fit(f"target {name}", standard, lambda: [replace(self._prior, scale_spread=0.5)]).posterior
+        return self._fit(
+            f"target {name}", standard, lambda: [replace(self._prior, peaked=True, scale_spread=0.5)]
+        ).posterior
 
     @cached_property
     def _summaries(self) -> dict[str, Process]:
@@ -119,8 +124,10 @@ class Model:
     def _criterion_prior(self, e: int, count: int) -> Prior:
         unlikely = [n for n, (k, _) in enumerate(self._earlier_criteria) if k % count != e]
         prior = replace(self._prior, precedents=[summary for _, summary in self._earlier_criteria], unlikely=unlikely)
-        if count > 1:  # criteria that compete tend to have their best further out
-            prior = replace(prior, summit=0.3)
+        if count > 1:  # criteria that compete tend to keep rising towards a bound
+            prior = replace(prior, dome=0.5, curve=0.3)
+        elif self.judgements and self.judgements.bits > _BITS_FOR_A_PEAK * len(self.job.space):
+            prior = replace(prior, peaked=True)
         links = []
         for k, (name, summary) in enumerate(self._summaries.items()):
             if name == UNNAMED:
@@ -199,7 +206,7 @@ class Model:
     def makeable(self) -> Posterior | None:
         """Above 0 where a recipe gives a part; none until one has failed, here or in a precedent."""
         before = [Summary(old.model.makeable, 0, old.convert) for old in self.precedents if old.model.makeable]
-        prior = replace(self._prior, summit=0, dome=0.5, offset=0.5, precedents=before)
+        prior = replace(self._prior, dome=0.3, offset=0.5, precedents=before)
         if not before and not self.evidence.failed_rows():
             return None
         looks = self.evidence.makeability()

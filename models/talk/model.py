@@ -96,8 +96,8 @@ class TalkModel:
             return Fixed(self.hypothesis)
         categorical = self.evidence.space.categorical
         if outcome is None:
-            return Prior(categorical)
-        return Prior(categorical, scale_spread=0.5, noise_spread=1.2, dome=abs(self.directions[outcome]))
+            return Prior(categorical, dome=0.6)
+        return Prior(categorical, scale_spread=0.5, noise_spread=1.2, dome=0.6 * abs(self.directions[outcome]))
 
     def _measured(self, outcome: str) -> tuple[Looks, Scale]:
         """In standard deviations, and turned so that higher is better."""

@@ -23,7 +23,7 @@ QUESTIONS = [
     ("pass", [4]),
     ("choice", [1, 2, 3, 5]),
 ]
-PRIOR = Prior(np.zeros(2, bool), summit=0.25)
+PRIOR = Prior(np.zeros(2, bool), peaked=True)
 
 
 def reply(question, looks, threshold, rng):

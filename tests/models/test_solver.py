@@ -46,7 +46,7 @@ def test_the_kernel_is_matern_plus_a_quadratic_trend():
 
 def test_a_peak_is_highest_at_its_summit_and_has_about_its_stated_height():
     rng = np.random.default_rng(0)
-    prior = Prior(ORDERED, summit=0.2)
+    prior = Prior(ORDERED, peaked=True)
     peaks = Peaks(prior.at(prior.typical()).peak, rng.standard_normal((200, shape_size(3))))
     elsewhere = peaks.heights(rng.random((2000, 3)))
     assert (peaks.heights(peaks.summits).diagonal() >= elsewhere.max(axis=1)).all()
