@@ -12,6 +12,7 @@ from dialin.models.settings import Floats
 from dialin.models.verdicts import agreement
 
 MOST_CRITERIA = 4
+_CLEAR_GAIN = 2.0  # in log probability; less than this is within the chains' own noise
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,16 @@ def gain(richer: Score, simpler: Score) -> tuple[float, float]:
 
 
 def select_forward(score: Callable[[int], Score]) -> tuple[int, list[Score]]:
-    """Add a criterion while the gain exceeds its standard error. Returns the number, and every score computed."""
+    """Try one more criterion while that helps, and take it if it clearly does. Returns the number, and every score."""
     scores = [score(1)]
+    chosen = scores[0]
     while len(scores) < MOST_CRITERIA:
         scores.append(score(len(scores) + 1))
+        better_by, error = gain(scores[-1], chosen)
+        # Beyond two, a spare criterion can patch a chain that sits on a lesser peak, so it must prove more.
+        if better_by > max(min(chosen.criteria, 2) * error, _CLEAR_GAIN):
+            chosen = scores[-1]
         better_by, error = gain(scores[-1], scores[-2])
         if better_by <= max(error, 1.0):
-            return len(scores) - 1, scores
-    return len(scores), scores
+            break
+    return chosen.criteria, scores

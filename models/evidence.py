@@ -61,11 +61,14 @@ class Looks:
         sizes = np.diff(self.blocks.starts).tolist()
         return sum(math.log2(_possible_answers(*block)) for block in zip(self.blocks.kinds, sizes, strict=True))
 
+    def kept(self, *kinds: Kind) -> Floats:
+        """How many parts each verdict of these kinds kept."""
+        return np.bincount(self.block, self.blocks.marks)[np.isin(self.blocks.kinds, kinds)].astype(float)
+
     @cached_property
     def may_show_criteria(self) -> bool:
         """Only an operator who keeps several parts, or has hardly had the chance to, can have a second criterion."""
-        choices = np.isin(self.blocks.kinds, (Kind.CHOICE, Kind.TRADE_OFF))
-        kept = np.bincount(self.block, self.blocks.marks)[choices]
+        kept = self.kept(Kind.CHOICE, Kind.TRADE_OFF)
         return bool((kept > 1).any() or 0 < len(kept) < 3)
 
     def fingerprint(self, count: int) -> bytes:

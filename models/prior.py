@@ -16,7 +16,6 @@ from dialin.models.peak import PeakPrior
 from dialin.models.settings import Floats
 
 SMALLEST_NOISE = 1e-3  # in standard deviations of the function; keeps every factorisation well conditioned
-_LENGTHSCALE = 0.17  # the median, as a share of the diagonal of the space
 _LOOK_NOISE = 0.1  # medians, in standard deviations of the function
 _PART_NOISE = 0.02
 _SHARED = 7  # hyperparameters besides one for each setting, link and precedent
@@ -55,6 +54,7 @@ class Prior:
     dome: float = 1.0  # how far the mean falls towards the bounds; 0 where nothing says that the middle is better
     peaked: bool = False  # whether a peak of unknown place and shape replaces the dome
     middle: Floats | float = 0.5  # where the best recipe is expected
+    lengthscale: float = 0.17  # the median, as a share of the diagonal of the space
     curve: float = 1.0  # the variance of the trend's quadratic terms
     conditions: int = 0  # so many of the last columns are not chosen, and have no best value
     offset: float = 0.0
@@ -104,7 +104,7 @@ class Prior:
         falls = 4 * depth * shares * ordered
         process: Process = Kernel(
             self.categorical,
-            rates=relevance * (math.exp(0.4 * rough) / (_LENGTHSCALE * math.sqrt(settings))),
+            rates=relevance * (math.exp(0.4 * rough) / (self.lengthscale * math.sqrt(settings))),
             shares=shares,
             local=(wander * math.exp(0.3 * local)) ** 2,
             level=max(size, 1) ** 2,

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from dialin.models.answers import Kind
 from dialin.models.engine import cold_start
 from dialin.models.engine.chain import Chain, ChainState, Stretch
 from dialin.models.engine.solver import Layout
@@ -95,8 +96,11 @@ def _cold(layout: Layout, priors: Sequence[Prior], count: int, rng: np.random.Ge
     else:
         starts = cold_start.peaks(layout, priors, count, rng)
     chains = [Chain(layout, priors, ChainState(*start), rng) for start in starts]
+    # One criterion explains several kept parts by the threshold alone, which falls far faster than it can rise.
+    ties = len(priors) == 1 and bool((layout.looks.kept(Kind.CHOICE, Kind.TIE) > 1).any())
     for chain in chains:
         if numbers is None:
+            chain.threshold *= 6 if ties else 1
             chain.u += rng.normal(0, 0.1, chain.u.shape)  # or the fit would pass for an operator with no noise
         chain.adopt_looks(6)
         if numbers is None:

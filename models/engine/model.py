@@ -124,8 +124,8 @@ class Model:
     def _criterion_prior(self, e: int, count: int) -> Prior:
         unlikely = [n for n, (k, _) in enumerate(self._earlier_criteria) if k % count != e]
         prior = replace(self._prior, precedents=[summary for _, summary in self._earlier_criteria], unlikely=unlikely)
-        if count > 1:  # criteria that compete tend to keep rising towards a bound
-            prior = replace(prior, dome=0.5, curve=0.3)
+        if count > 1:  # criteria that compete tend to be broad, and to keep rising towards a bound
+            prior = replace(prior, dome=0.7, lengthscale=0.23, curve=0.3)
         elif self.judgements and self.judgements.bits > _BITS_FOR_A_PEAK * len(self.job.space):
             prior = replace(prior, peaked=True)
         links = []
