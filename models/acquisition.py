@@ -19,6 +19,11 @@ def tastes(criteria: int, count: int, rng: np.random.Generator) -> Floats:
     return criteria * rng.dirichlet(np.ones(criteria), count)[:, :, None]
 
 
+def standardised(typical: Floats, f: Floats) -> Floats:
+    """Comparisons fix neither a zero nor a unit, so each draw gets those of its own values at typical recipes."""
+    return np.asarray((f - typical.mean(axis=2, keepdims=True)) / np.maximum(typical.std(axis=2, keepdims=True), 0.05))
+
+
 def worth(utilities: Sequence[Floats], rng: np.random.Generator) -> Floats:
     """(draws, n) from (draws, criteria, n) arrays: each draw seen through a random Chebyshev weighting.
 

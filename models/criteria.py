@@ -12,7 +12,7 @@ from dialin.models.settings import Floats
 from dialin.models.verdicts import agreement
 
 MOST_CRITERIA = 4
-_CLEAR_GAIN = 2.0  # in log probability; less than this is within the chains' own noise
+_LEAST_GAIN = 1.0  # in log probability; less than this is within the chains' own noise
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ def select_forward(score: Callable[[int], Score]) -> tuple[int, list[Score]]:
         scores.append(score(len(scores) + 1))
         better_by, error = gain(scores[-1], chosen)
         # Beyond two, a spare criterion can patch a chain that sits on a lesser peak, so it must prove more.
-        if better_by > max(min(chosen.criteria, 2) * error, _CLEAR_GAIN):
+        if better_by > max(min(chosen.criteria, 2) * error, _LEAST_GAIN):
             chosen = scores[-1]
         better_by, error = gain(scores[-1], scores[-2])
-        if better_by <= max(error, 1.0):
+        if better_by <= max(error, _LEAST_GAIN):
             break
     return chosen.criteria, scores

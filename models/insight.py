@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dialin.models import search
-from dialin.models.acquisition import gated, worth
+from dialin.models.acquisition import gated, standardised, worth
 from dialin.models.beliefs import Beliefs
 from dialin.models.job import Job
 from dialin.models.posterior import Posterior
@@ -16,7 +16,7 @@ from dialin.models.settings import Floats, Value
 
 WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
 _STILL_PASSES = 0.75
-_REFERENCE = 96
+_ANCHORS = 48
 _CHUNK = 200
 
 
@@ -45,11 +45,6 @@ class Outlook:
     stop: bool
 
 
-def _reference(job: Job) -> Floats:
-    survey = job.space.survey
-    return job.for_today(survey[np.random.default_rng(0).permutation(len(survey))[:_REFERENCE]])
-
-
 def draws_at(posterior: Posterior, x: Floats, reference: Floats, rng: np.random.Generator) -> Iterator[list[Floats]]:
     """For each chunk of x, joint (draws, criteria, n) draws at the reference points and at the chunk."""
     for chunk in np.array_split(x, -(-len(x) // _CHUNK)):
@@ -61,18 +56,13 @@ def plain_draws(posterior: Posterior, x: Floats, rng: np.random.Generator) -> Fl
 
 
 def standard_draws(job: Job, posterior: Posterior, x: Floats, rng: np.random.Generator) -> Floats:
-    """Comparisons fix neither a zero nor a unit, so each draw gets those of its own spread over all recipes."""
-    chunks = [
-        (f - usual.mean(axis=2, keepdims=True)) / np.maximum(usual.std(axis=2, keepdims=True), 0.05)
-        for usual, f in draws_at(posterior, x, _reference(job), rng)
-    ]
-    return np.concatenate(chunks, axis=2)
+    return np.concatenate([standardised(*pair) for pair in draws_at(posterior, x, job.typical, rng)], axis=2)
 
 
 def _doubt(beliefs: Beliefs, x: Floats, made: Floats, rng: np.random.Generator) -> Floats:
     """The standard deviation of the objectives and gates, beside the parts made: those are what is known."""
     posterior = beliefs.main.beside([gate.posterior for gate in beliefs.gates]).thinned(5)
-    anchors = made[rng.permutation(len(made))[:_REFERENCE]] if len(made) else x[:1]
+    anchors = made[rng.permutation(len(made))[:_ANCHORS]] if len(made) else x[:1]
     leads = [f - known.mean(axis=2, keepdims=True) for known, f in draws_at(posterior, x, anchors, rng)]
     doubt: Floats = np.sqrt(np.concatenate([lead.var(axis=0).mean(axis=0) for lead in leads]))
     return doubt
@@ -84,7 +74,7 @@ def band(draws: Floats) -> Band:
 
 def merit(job: Job, posterior: Posterior, x: Floats) -> Floats:
     """The mean of the objectives, above that of the average recipe."""
-    merits: Floats = posterior.mean(x).mean(axis=0) - posterior.mean(_reference(job)).mean()
+    merits: Floats = posterior.mean(x).mean(axis=0) - posterior.mean(job.typical).mean()
     return merits
 
 

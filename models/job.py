@@ -1,6 +1,7 @@
 """What is being dialled in: the settings, the conditions that nobody chooses, and what is wanted of each outcome."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,11 @@ class Job:
                 limits[f"{name} at most {want.high}"] = f"({want.formula}) <= {want.high}"
         constraints = {name: test.text for name, test in space.constraints.items()}
         return Space(space.settings, constraints | limits, space.shared) if limits else space
+
+    @cached_property
+    def typical(self) -> Floats:
+        """A few allowed points from all over the space."""
+        return self.for_today(np.random.default_rng(0).permutation(self.space.survey)[:64])
 
     def for_today(self, settings: Floats) -> Floats:
         """Points, from their settings' columns."""

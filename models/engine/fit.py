@@ -21,6 +21,7 @@ from dialin.models.settings import Floats
 CHAINS = 2
 AGREEMENT = 1.3  # chains whose R-hat is above this run on
 MOST_ROUNDS = 3
+_MANY_TIES = 10
 _STUCK = 8.0  # a chain that predicts the answers so much worse than another, in log units, is on a lesser peak
 _GROWTH = 1.4  # with several criteria, a fresh start challenges the chains each time the looks have grown by this
 
@@ -97,7 +98,7 @@ def _cold(layout: Layout, priors: Sequence[Prior], count: int, rng: np.random.Ge
         starts = cold_start.peaks(layout, priors, count, rng)
     chains = [Chain(layout, priors, ChainState(*start), rng) for start in starts]
     # One criterion explains several kept parts by the threshold alone, which falls far faster than it can rise.
-    ties = len(priors) == 1 and bool((layout.looks.kept(Kind.CHOICE, Kind.TIE) > 1).any())
+    ties = len(priors) == 1 and np.count_nonzero(layout.looks.kept(Kind.CHOICE, Kind.TIE) > 1) >= _MANY_TIES
     for chain in chains:
         if numbers is None:
             chain.threshold *= 6 if ties else 1

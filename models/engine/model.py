@@ -198,7 +198,7 @@ class Model:
         if not self.scores:
             return [(1.0, self.hidden(self.criteria))]
         totals = np.array([score.total for score in self.scores])
-        weights = np.exp((totals - totals.max()) / 3.0) * np.array([0.3, 1, 1.0, 0.5])[: len(totals)]
+        weights = np.exp((totals - totals.max()) / 3.0) * np.array([0.2, 1, 0.7, 0.3])[: len(totals)]
         weights[weights < 0.15 * weights.sum()] = 0
         return [(w / weights.sum(), self.hidden(s.criteria)) for w, s in zip(weights, self.scores, strict=True) if w]
 
