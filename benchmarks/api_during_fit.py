@@ -16,6 +16,8 @@ from collections import defaultdict
 import numpy as np
 from long_campaign import launched, until, write
 
+from dialin.controller.profiles.loading import load, shipped
+
 
 def measure(http, machine, campaign, requests):
     def thinking():
@@ -57,10 +59,13 @@ def main():
         with launched(data) as service:
             milliseconds, fits = measure(*service, args.requests)
     print(f"{len(fits)} fits at {args.answers} answers, of median {np.median(fits):.2f} s")
-    milliseconds["all"] = sum(milliseconds.values(), [])  # noqa: RUF017
+    # The reply to a stop waits for the pulse that a PLC needs, which is the machine's time and not the service's.
+    pulse = 1000 * load(shipped()["lpbf"]).machine.pulse_s
+    milliseconds["stop-pulse"] = [taken - pulse for taken in milliseconds["stop"]]
+    milliseconds["all"] = [taken for name, times in milliseconds.items() if name != "stop" for taken in times]
     for name, times in milliseconds.items():
         median, p99 = np.percentile(times, [50, 99])
-        print(f"{name:8} {len(times):5} requests   median {median:5.1f} ms   p99 {p99:5.1f} ms")
+        print(f"{name:10} {len(times):5} requests   median {median:5.1f} ms   p99 {p99:5.1f} ms")
     sys.exit(int(p99 >= 50))
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/choice_wait.py [--choices 100 1000] [--yardstick FOLDER]
 
-The history is random questions; the waits are the median of the 7 rounds that follow it. With the yardstick, its
+The history is random questions; the waits are the median and worst of the 15 rounds that follow it. With the yardstick, its
 sketch is timed in the same run, up to 100 choices.
 """
 
@@ -33,17 +33,17 @@ class Dialin:
 
 
 def waits(optimiser, choices):
-    """The first, from nothing but the history, and the median of the later ones."""
+    """The first, from nothing but the history, and the later ones."""
     rng, times = np.random.default_rng(0), []
     problem = Problem("rivals", SPACE, landscapes.rivals(2)(rng, 6))
     for points in rng.random((choices, 5, 6)):
         optimiser.tell(points, OPERATORS["usual"].answer("choice", problem.at(points), rng)["chosen"])
-    for _ in range(8):
+    for _ in range(16):
         began = time.perf_counter()
         points = optimiser.ask()
         times.append(time.perf_counter() - began)
         optimiser.tell(points, OPERATORS["usual"].answer("choice", problem.at(points), rng)["chosen"])
-    return f"first {times[0]:.2f} s, then {np.median(times[1:]):.2f} s"
+    return f"first {times[0]:.2f} s, then {np.median(times[1:]):.2f} s (worst {max(times[1:]):.2f} s)"
 
 
 def main():

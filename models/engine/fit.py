@@ -109,10 +109,12 @@ def _cold(layout: Layout, priors: Sequence[Prior], count: int, rng: np.random.Ge
     return chains
 
 
-def fit(looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.random.Generator) -> Fit:
-    """Sample the posterior of as many functions as there are priors."""
+def fit(
+    looks: Looks, priors: Sequence[Prior], carried: Carried | None, rng: np.random.Generator, scoring: bool = False
+) -> Fit:
+    """Sample the posterior of as many functions as there are priors. `scoring` leaves each answer out more often."""
     layout, several = Layout.of(looks), len(priors) > 1
-    scores = 4 * looks.may_show_criteria
+    scores = (4 if scoring else 1) * looks.may_show_criteria
     thrift = min(max(math.sqrt(300 / len(looks)), 0.4), 1) * (0.6 if scores else 1)
     proposals, steps = math.ceil(5 * thrift), max(math.ceil(8 * thrift), 4)
     length, between = 4 if scores else 5, 0 if scores else 1

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -20,10 +20,27 @@ from dialin.models.posterior import Conditional, Posterior, Summary
 from dialin.models.prior import Link, Prior
 from dialin.models.settings import Floats
 
-Cache = dict[str, Carried]
 
 # For each setting. With less, a few draws of a peak stand for it worse than the dome, which is integrated exactly.
 _BITS_FOR_A_PEAK = 20
+
+
+class Selection(NamedTuple):
+    """The number of criteria, and which looks it was chosen on."""
+
+    fingerprint: bytes
+    looks: int
+    criteria: int
+    scores: list[Score]
+
+    def stands(self, looks: Looks) -> bool:
+        """In a long campaign a few more answers hardly move the scores, so the rival numbers need not be fitted."""
+        added = len(looks) - self.looks
+        few = self.looks >= 200 and 0 <= added <= min(self.looks // 10, 150)
+        return few and self.fingerprint == looks.fingerprint(self.looks)
+
+
+Cache = dict[str, Carried | Selection]
 
 
 class Scaled(NamedTuple):
@@ -62,9 +79,10 @@ class Model:
     def _rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self._seed, len(self.evidence.answers), zlib.crc32(name.encode())])
 
-    def _fit(self, name: str, looks: Looks, priors: Callable[[], Sequence[Prior]]) -> Fit:
+    def _fit(self, name: str, looks: Looks, priors: Callable[[], Sequence[Prior]], scoring: bool = False) -> Fit:
         if name not in self.fits:
-            self.fits[name] = fit(looks, priors(), self._cache.get(name), self._rng(name))
+            carried = cast(Carried | None, self._cache.get(name))
+            self.fits[name] = fit(looks, priors(), carried, self._rng(name), scoring)
             self._cache[name] = self.fits[name].carried
         return self.fits[name]
 
@@ -151,7 +169,8 @@ class Model:
 
     def _left_out(self, count: int) -> Score:
         assert self.judgements is not None
-        return psis_loo(count, self._fit(f"criteria {count}", self.judgements, partial(self._priors, count)).left_out)
+        fitted = self._fit(f"criteria {count}", self.judgements, partial(self._priors, count), scoring=True)
+        return psis_loo(count, fitted.left_out)
 
     def _cross_validated(self, folds: int, count: int) -> Score:
         assert self.judgements is not None
@@ -174,7 +193,11 @@ class Model:
             return self._fixed or max(olds, default=1), []
         if self._fixed or not self.judgements.may_show_criteria:
             return self._fixed or 1, []
-        return select_forward(self._left_out)
+        looks, last = self.judgements, self._cache.get("selection")
+        if not (isinstance(last, Selection) and last.stands(looks)):
+            last = Selection(looks.fingerprint(len(looks)), len(looks), *select_forward(self._left_out))
+            self._cache["selection"] = last
+        return last.criteria, last.scores
 
     @property
     def scores(self) -> list[Score]:

@@ -290,3 +290,15 @@ def test_a_compiled_file_cut_short_by_a_power_cut_is_made_again(tmp_path):
         for file in files:
             file.write_bytes(b"")
         assert subprocess.check_output([sys.executable, tmp_path / "kernel.py"], text=True) == "2\n"
+
+
+def test_a_long_campaign_weighs_the_number_of_criteria_now_and_then():
+    rng, optimiser, scored = np.random.default_rng(0), Optimiser(LINE, size=5), []
+    for count in (40, 4, 1):
+        for x in rng.random((count, 5)):
+            looks = rng.normal([x, -((x - 0.3) ** 2) * 4], 0.03)
+            beaten = (looks[:, :, None] > looks[:, None]).all(axis=0).any(axis=0)
+            optimiser.tell(along(*x), chosen=np.flatnonzero(~beaten))
+        assert optimiser.criteria == 2
+        scored.append(len(optimiser.scores()[0].pointwise))
+    assert scored == [40, 40, 45]
