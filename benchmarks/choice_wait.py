@@ -2,7 +2,7 @@
 
     python benchmarks/choice_wait.py [--choices 100 1000] [--yardstick FOLDER]
 
-The history is random questions; the waits are the median and worst of the 15 rounds that follow it. With the yardstick, its
+The history is random questions, and the waits are of the 15 rounds that follow it. With the yardstick, its
 sketch is timed in the same run, up to 100 choices.
 """
 

@@ -11,6 +11,7 @@ from dialin.models.settings import Floats
 
 Acquisition = Literal["learning", "eubo", "ei", "ucb", "thompson"]
 
+LEAST_SPREAD = 0.05  # a function that is flatter than this is not stretched any further
 _CONFIDENCE = 2.0  # standard deviations, in the upper confidence bound
 
 
@@ -21,7 +22,16 @@ def tastes(criteria: int, count: int, rng: np.random.Generator) -> Floats:
 
 def standardised(typical: Floats, f: Floats) -> Floats:
     """Comparisons fix neither a zero nor a unit, so each draw gets those of its own values at typical recipes."""
-    return np.asarray((f - typical.mean(axis=2, keepdims=True)) / np.maximum(typical.std(axis=2, keepdims=True), 0.05))
+    return np.asarray(
+        (f - typical.mean(axis=2, keepdims=True)) / np.maximum(typical.std(axis=2, keepdims=True), LEAST_SPREAD)
+    )
+
+
+def standard_utilities(
+    beliefs: Beliefs, typical: Floats, x: Floats, count: int, rng: np.random.Generator
+) -> list[Floats]:
+    draws = beliefs.draw(np.concatenate([typical, x]), count, rng)
+    return [standardised(*np.split(f, [len(typical)], axis=2)) for f in draws]
 
 
 def worth(utilities: Sequence[Floats], rng: np.random.Generator) -> Floats:

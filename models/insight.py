@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dialin.models import search
-from dialin.models.acquisition import gated, standardised, worth
+from dialin.models.acquisition import LEAST_SPREAD, gated, standard_utilities, standardised, worth
 from dialin.models.beliefs import Beliefs
 from dialin.models.job import Job
 from dialin.models.posterior import Posterior
@@ -15,6 +15,7 @@ from dialin.models.region import Region
 from dialin.models.settings import Floats, Value
 
 WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
+_ODDS = 0.4  # the prior is rougher than most landscapes, so its draws overstate the odds of a gain, as measured
 _STILL_PASSES = 0.75
 _ANCHORS = 48
 _CHUNK = 200
@@ -72,9 +73,16 @@ def band(draws: Floats) -> Band:
     return Band(draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0))
 
 
+def _standard_means(job: Job, posterior: Posterior, x: Floats) -> Floats:
+    """(criteria, n) in standard deviations above the average recipe."""
+    unit = posterior.thinned(5).draw(job.typical, 40, np.random.default_rng(0)).std(axis=2).mean(axis=0)
+    above = posterior.mean(x) - posterior.mean(job.typical).mean(axis=1, keepdims=True)
+    return np.asarray(above / np.maximum(unit, LEAST_SPREAD)[:, None])
+
+
 def merit(job: Job, posterior: Posterior, x: Floats) -> Floats:
     """The mean of the objectives, above that of the average recipe."""
-    merits: Floats = posterior.mean(x).mean(axis=0) - posterior.mean(job.typical).mean()
+    merits: Floats = _standard_means(job, posterior, x).mean(axis=0)
     return merits
 
 
@@ -115,7 +123,7 @@ def window(job: Job, beliefs: Beliefs, point: Floats) -> dict[str, tuple[Value, 
         chance = beliefs.chance_acceptable(x)
         fine = (chance >= min(_STILL_PASSES, 0.9 * chance[here])) & job.space.satisfied(job.settings_of(x))
         if not beliefs.gates:
-            means = beliefs.main.mean(x)
+            means = _standard_means(job, beliefs.main, x)
             fine &= (means > means[:, [here]] - WORTHWHILE).all(axis=0)
         stops = np.concatenate([[-1], np.flatnonzero(~fine), [len(x)]])
         low, high = _values(job, x[[stops[stops < here].max() + 1, stops[stops > here].min() - 1]], name)
@@ -142,7 +150,8 @@ def chance_of_gain(
     region: Region, beliefs: Beliefs, made: Floats, recommended: Floats, rng: np.random.Generator
 ) -> float:
     x = np.concatenate([recommended, search.shortlist(region, beliefs, made, recommended, 250, rng)])
-    worths = gated(worth(beliefs.draw(x, 1000, rng), rng), beliefs, x, rng)
+    worths = gated(worth(standard_utilities(beliefs, region.job.typical, x, 1000, rng), rng), beliefs, x, rng)
     worths[:, len(recommended) :][:, beliefs.chance_made(x[len(recommended) :]) < 0.5] = -np.inf
     gains = worths.max(axis=1) - worths[:, : len(recommended)].max(axis=1)
-    return float((gains > WORTHWHILE).mean())
+    chance = float((gains > WORTHWHILE).mean())
+    return _ODDS * chance / (1 - chance + _ODDS * chance)

@@ -158,14 +158,19 @@ class Posterior:
 class Summary:
     """One criterion of a posterior as a single Gaussian process, for another function to lean on.
 
+    To first order, it may also have moved by a standard normal multiple of each step in `drift`.
     Every step of a chain asks about the same points, so the latest replies are kept.
     """
 
     def __init__(
-        self, posterior: Posterior, criterion: int = 0, convert: Callable[[Floats], Floats] = np.asarray
+        self,
+        posterior: Posterior,
+        criterion: int = 0,
+        convert: Callable[[Floats], Floats] = np.asarray,
+        drift: Sequence[Floats] = (),
     ) -> None:
         self._functions = [functions[criterion] for functions in posterior.thinned(5).components]
-        self._convert = convert
+        self._convert, self._drift = convert, drift
         self._kept: dict[tuple[bytes, ...], tuple[Floats, ...]] = {}
 
     def _remember(self, work: Callable[..., tuple[Floats, ...]], *points: Floats) -> tuple[Floats, ...]:
@@ -176,9 +181,13 @@ class Summary:
         return reply
 
     def _moments(self, x: Floats) -> tuple[Floats, ...]:
-        x = self._convert(x)
-        means = np.concatenate([function.means(x) for function in self._functions])
-        return means.mean(axis=0), (means - means.mean(axis=0)) / np.sqrt(len(means)), self._functions[0].variance(x)
+        there = self._convert(x)
+        means = np.concatenate([function.means(there) for function in self._functions])
+        departures = [(means - means.mean(axis=0)) / np.sqrt(len(means))]
+        for step in self._drift:
+            ahead, behind = (self._functions[-1].mean(self._convert(x + side)) for side in (step, -step))
+            departures.append((ahead - behind)[None] / 2)
+        return means.mean(axis=0), np.concatenate(departures), self._functions[0].variance(there)
 
     def _covariance(self, x: Floats, y: Floats) -> tuple[Floats, ...]:
         between = self._remember(self._moments, x)[1].T @ self._remember(self._moments, y)[1]

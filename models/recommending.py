@@ -3,12 +3,12 @@
 import numpy as np
 
 from dialin.models import search
-from dialin.models.acquisition import improvement, pick, standardised, worth
+from dialin.models.acquisition import improvement, pick, standard_utilities, worth
 from dialin.models.beliefs import Beliefs
 from dialin.models.region import Region, distinct
 from dialin.models.settings import Floats
 
-SAFE = 0.85  # the chance that a part from a recommended recipe is acceptable
+SAFE = 0.9  # the chance that a part from a recommended recipe is acceptable
 _PENALTY = 30.0  # in standard deviations of utility, for each unit of chance below that
 
 
@@ -29,10 +29,8 @@ def recommend(region: Region, beliefs: Beliefs, made: Floats, count: int, rng: n
 def _spread(region: Region, beliefs: Beliefs, pool: Floats, count: int, fixed: int, rng: np.random.Generator) -> Floats:
     """The set whose best member is expected to be worth most, among those that start with the pool's first `fixed`."""
     x = distinct(np.concatenate([pool[: 200 + count], region.around(pool[:32], 100 + count, (0.03, 0.3), rng)]))
-    typical = region.job.typical
     for width in np.geomspace(0.2, 0.06, 4):
-        draws = beliefs.draw(np.concatenate([typical, x]), 1500, rng)
-        draws = [standardised(*np.split(f, [len(typical)], axis=2)) for f in draws]
+        draws = standard_utilities(beliefs, region.job.typical, x, 1500, rng)
         worths = np.concatenate([worth(draws, rng) for _ in range(3)]) - _risk(beliefs, x)
         picked = [*range(fixed), *pick("eubo", worths, fixed, count - fixed, np.ones(len(x) - fixed), rng)]
         for n in range(fixed, len(picked) if 1 < len(picked) <= 12 else 0):

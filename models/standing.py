@@ -24,7 +24,7 @@ from dialin.models.settings import Floats
 if TYPE_CHECKING:
     from dialin.models.talk.model import TalkModel
 
-STOP_BELOW = 0.3  # chance of a worthwhile gain
+STOP_BELOW = 0.2  # chance of a worthwhile gain
 TRADE_OFFS = 5  # recipes that stand for a whole Pareto set
 
 

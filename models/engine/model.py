@@ -20,9 +20,9 @@ from dialin.models.posterior import Conditional, Posterior, Summary
 from dialin.models.prior import Link, Prior
 from dialin.models.settings import Floats
 
-
 # For each setting. With less, a few draws of a peak stand for it worse than the dome, which is integrated exactly.
 _BITS_FOR_A_PEAK = 20
+_DRIFT = 0.08  # of each setting's range
 
 
 class Selection(NamedTuple):
@@ -86,6 +86,11 @@ class Model:
             self._cache[name] = self.fits[name].carried
         return self.fits[name]
 
+    def _recalled(self, posterior: Posterior, criterion: int, convert: Callable[[Floats], Floats]) -> Process:
+        """A function from an earlier job. Another sheet or powder has probably moved it along the settings."""
+        ordered = np.flatnonzero(~self.job.space.categorical)
+        return Summary(posterior, criterion, convert, list(_DRIFT * np.eye(len(self.job.inputs))[ordered]))
+
     def want(self, name: str) -> Outcome:
         return self.job.outcomes.get(name, Outcome("higher"))
 
@@ -107,7 +112,7 @@ class Model:
         scale = Scale.of(looks.numbers, direction)
         before = [(old.model.outcomes[name], old.convert) for old in self.precedents if name in old.model.outcomes]
         before = [(scaled, convert) for scaled, convert in before if scaled.scale.sign == scale.sign]
-        precedents = [Summary(scaled.posterior, 0, convert) for scaled, convert in before]
+        precedents = [self._recalled(scaled.posterior, 0, convert) for scaled, convert in before]
         if before:  # a precedent can only be followed in its own units
             spread = max(scale.spread, before[0][0].scale.spread)
             scale = replace(
@@ -136,7 +141,9 @@ class Model:
     def _earlier_criteria(self) -> list[tuple[int, Process]]:
         earlier = [(old.model.posterior, old.convert) for old in self.precedents if old.model.posterior]
         return [
-            (k, Summary(posterior, k, convert)) for posterior, convert in earlier for k in range(posterior.criteria)
+            (k, self._recalled(posterior, k, convert))
+            for posterior, convert in earlier
+            for k in range(posterior.criteria)
         ]
 
     def _criterion_prior(self, e: int, count: int) -> Prior:
@@ -228,7 +235,7 @@ class Model:
     @cached_property
     def makeable(self) -> Posterior | None:
         """Above 0 where a recipe gives a part; none until one has failed, here or in a precedent."""
-        before = [Summary(old.model.makeable, 0, old.convert) for old in self.precedents if old.model.makeable]
+        before = [self._recalled(old.model.makeable, 0, old.convert) for old in self.precedents if old.model.makeable]
         prior = replace(self._prior, dome=0.3, offset=0.5, precedents=before)
         if not before and not self.evidence.failed_rows():
             return None
