@@ -1,7 +1,7 @@
 """The Marlin driver against a printer that we did not write: OctoPrint's virtual one, with its resend faults.
 
-    python -m venv /tmp/octoprint && /tmp/octoprint/bin/pip install octoprint
-    python benchmarks/marlin_octoprint.py /tmp/octoprint/bin/python
+    python -m venv build/octoprint && build/octoprint/bin/pip install octoprint
+    python benchmarks/marlin_octoprint.py build/octoprint/bin/python
 
 OctoPrint (AGPL) runs in its own environment, behind a pseudo-terminal. Each scenario prints a part of 150 different
 moves, which passes the four faults that the virtual printer stages at lines 100 to 115, and some add faults of their

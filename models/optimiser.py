@@ -210,7 +210,7 @@ class Optimiser:
     @property
     @on_one_thread
     def objectives(self) -> int:
-        """How many things are traded off: hidden criteria, and outcomes with a goal."""
+        """How many things are probably traded off: hidden criteria, also those not yet proven, and outcomes' goals."""
         return self._now.objectives
 
     @on_one_thread

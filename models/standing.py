@@ -158,7 +158,8 @@ class Standing:
 
     @property
     def objectives(self) -> int:
-        return self.reported.main.criteria
+        """While the scores cannot tell near-ties from a trade-off, it is safer to offer a choice of recipes."""
+        return max(self.reported.main.criteria, self.beliefs.main.criteria)
 
     @cached_property
     def region(self) -> Region:

@@ -16,11 +16,12 @@ def recommendation(
     campaign: Campaign, found: jobs.Recommended, station: Station | None = None
 ) -> schemas.Recommendation:
     job, outlook = campaign.definition, found.outlook
+    perhaps_more = found.objectives > found.criteria + sum(bool(outcome.goal) for outcome in job.outcomes.values())
     shares = sorted(found.importance.items(), key=lambda item: -item[1])
     return schemas.Recommendation(
         answers=len(campaign.standing),
         criteria=found.criteria,
-        criteria_text=wording.criteria(found.criteria) if found.picks and campaign.standing else "",
+        criteria_text=wording.criteria(found.criteria, perhaps_more) if found.picks and campaign.standing else "",
         recipes=[_recipe(campaign, pick, found.objectives > 1, station) for pick in found.picks],
         start=views.settings(job, job.start, None) if job.start else None,
         importance=[schemas.Importance(name=name, label=job.label(name), share=share) for name, share in shares],

@@ -57,7 +57,9 @@ def advice(chance_of_gain: float, stop: bool) -> str:
     )
 
 
-def criteria(count: int) -> str:
+def criteria(count: int, perhaps_more: bool) -> str:
+    if count == 1 and perhaps_more:
+        return "It is not yet clear whether the answers weigh several things against each other."
     if count == 1:
         return "The answers so far fit one idea of what is better."
     return f"The answers seem to weigh {count} things against each other, so no one recipe wins on all of them."

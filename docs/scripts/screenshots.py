@@ -38,8 +38,12 @@ def visit(browser, served, answers=0):
 def demo(browser, data):
     with serve(data, "lpbf") as served:
         person = visit(browser, served, answers=2)
-        served.question()
-        mark(person, served)
+        for _ in range(10):  # until some parts are kept and some are not
+            served.question()
+            mark(person, served)
+            if len(person.picked()) in (2, 3):
+                break
+            person.send()
         save(person, "tablet", 1400)
         person.send()
         for _ in range(5):

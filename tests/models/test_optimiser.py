@@ -302,3 +302,11 @@ def test_a_long_campaign_weighs_the_number_of_criteria_now_and_then():
         assert optimiser.criteria == 2
         scored.append(len(optimiser.scores()[0].pointwise))
     assert scored == [40, 40, 45]
+
+
+def test_an_operator_who_keeps_every_part_is_offered_a_choice_of_recipes_at_once():
+    keeps, picks = Optimiser(SQUARE), Optimiser(SQUARE)
+    for _ in range(4):
+        keeps.tell(keeps.ask(), chosen=range(5))
+        picks.tell(options := picks.ask(), chosen=[hill(options).argmax()])
+    assert keeps.objectives > 1 == picks.objectives
