@@ -12,6 +12,7 @@ from dialin.models.settings import Floats
 from dialin.models.verdicts import agreement
 
 MOST_CRITERIA = 4
+_DISCORD = 6.0
 _LEAST_GAIN = 1.0  # in log probability; less than this is within the chains' own noise
 
 
@@ -76,6 +77,8 @@ def select_forward(score: Callable[[int], Score]) -> tuple[int, list[Score]]:
         if better_by > max(min(chosen.criteria, 2) * error, _LEAST_GAIN):
             chosen = scores[-1]
         better_by, error = gain(scores[-1], scores[-2])
-        if better_by <= max(error, _LEAST_GAIN):
+        # One and two that tie overall, but differ much from answer to answer, may both be too few.
+        both_poor = len(scores) == 2 and error > _DISCORD and better_by > -2 * error
+        if better_by <= max(error, _LEAST_GAIN) and not both_poor:
             break
     return chosen.criteria, scores

@@ -18,7 +18,7 @@ from dialin.models.prior import Prior
 from dialin.models.settings import Floats
 
 _FEATURES = 48
-_ROUGHNESS = (0.0, 1.5, 3.0)  # in prior standard deviations: a fit that is too smooth cannot find the right peak
+_ROUGHNESS = (0.0, 2.0, 4.0)  # in prior standard deviations: a fit that is too smooth cannot find the right peak
 _FLOOR = 0.003  # bounds what one slip can cost
 
 
