@@ -20,7 +20,8 @@ def test_the_laser_cutter_dials_in_a_new_sheet(chromium, tmp_path, open_tablet):
         expect(person.notices).to_be_empty()
         expect(person.button("Start")).to_be_enabled()
         audit(person, "Ready to make 5 parts")
-        assert (len(served.records("framed")), served.simulator.starts) == (len(moves), 0)
+        assert [len(served.records(kind)) for kind in ("jogged", "framed")] == [4, 1]
+        assert served.simulator.starts == 0
 
         for row in range(3):
             codes = person.make_parts()
