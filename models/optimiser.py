@@ -211,7 +211,7 @@ class Optimiser:
     @on_one_thread
     def objectives(self) -> int:
         """How many things are probably traded off: hidden criteria, also those not yet proven, and outcomes' goals."""
-        return self._now.objectives
+        return self._now.traded_off.criteria
 
     @on_one_thread
     def scores(self, folds: int | None = None) -> list[Score]:
@@ -261,7 +261,7 @@ class Optimiser:
         made = (self._settings(evidence.recipes[row]) for row in evidence.working_rows())
         if not (among := as_list(made if recipes is None else recipes, "recipes")):
             return []
-        unbeaten = kept(self._now.reported.main.mean(self._points(among))[None], 0.0)[0]
+        unbeaten = kept(self._now.traded_off.mean(self._points(among))[None], 0.0)[0]
         return [dict(among[n]) for n in np.flatnonzero(unbeaten)]
 
     @on_one_thread

@@ -157,9 +157,9 @@ class Standing:
         return self.beliefs if self._talk else aims.beliefs_of(self.model, self._campaign.asks_pass, reporting=True)
 
     @property
-    def objectives(self) -> int:
+    def traded_off(self) -> Posterior:
         """While the scores cannot tell near-ties from a trade-off, it is safer to offer a choice of recipes."""
-        return max(self.reported.main.criteria, self.beliefs.main.criteria)
+        return max(self.reported.main, self.beliefs.main, key=lambda posterior: posterior.criteria)
 
     @cached_property
     def region(self) -> Region:
@@ -175,7 +175,7 @@ class Standing:
         return self._recommended[count]
 
     def outlook(self) -> insight.Outlook:
-        recommended = self.recommended(1 if self.objectives == 1 else TRADE_OFFS)
+        recommended = self.recommended(1 if self.traded_off.criteria == 1 else TRADE_OFFS)
         chance = insight.chance_of_gain(self.region, self.beliefs, self.evidence.points, recommended, self.rng())
         return insight.Outlook(chance, chance < STOP_BELOW and len(self.evidence.ids) > 2 * len(self.job.space))
 
