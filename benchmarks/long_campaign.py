@@ -34,8 +34,13 @@ def write(data, answers, parts):
 
     Recorded(profile, Truth(create_simulator("lpbf", profile.machine).process, profile.job), 0).play(parts, answers)
     entries[0] = records.Defined(definition=entries[0].definition, profile=Definition.of(profile.job, 0))
+
+    def entry(record):
+        actor = "simulated operator" if isinstance(record, records.Answered) else records.SERVICE
+        return records.Entry(now(), "demo-lpbf", "campaign", actor, 1, record)
+
     with closing(Journal(Path(data))) as journal:
-        asyncio.run(journal.append([records.Entry(now(), "demo-lpbf", "campaign", "benchmark", 1, r) for r in entries]))
+        asyncio.run(journal.append(list(map(entry, entries))))
 
 
 @contextmanager
