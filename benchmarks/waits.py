@@ -1,10 +1,10 @@
 """What people wait for: a restart, each route and each command, on a small campaign and on large ones.
 
-    python benchmarks/waits.py [--answers 10 100 500] [--only restart routes commands]
+    python benchmarks/waits.py [--answers 10 100 500] [--only restart commands routes]
 
 A campaign has two parts for each answer. Run `dialin demo --auto 1` first, so that the engine is compiled.
-The restart is timed from launch in two cases: with a round or question waiting in the journal, and just after an
-answer, when the engine must load, fit from nothing and plan.
+The restart is timed from launch in three cases: on a history that was never fitted, as after an import; with a round
+or question waiting in the journal; and just after an answer, when the engine must load, fit and plan.
 """
 
 import argparse
@@ -24,12 +24,27 @@ def timed(action):
     return time.perf_counter() - before
 
 
+def next_answer(http, machine):
+    """Makes any parts that are planned, and gives an answer to the question that follows."""
+    if (state := until(http, machine, "ready", "judging"))["phase"] == "ready":
+        while "arm" not in http.get(machine).json()["actions"]:  # until it has connected
+            time.sleep(0.02)
+        http.post(f"{machine}/arm").raise_for_status()
+        http.post(f"{machine}/start", json={"round": state["round"]["id"]}).raise_for_status()
+    question = until(http, machine, "judging")["question"]
+    return {"question": question["id"], "verdict": "kept", "parts": [question["parts"][0]["id"]]}
+
+
 def restart(data):
-    for case in ("must plan", "plan on disk"):
+    for case in ("never fitted", "plan on disk", "just after an answer"):
         before = time.perf_counter()
-        with launched(data) as (http, machine, _):
+        with launched(data) as (http, machine, campaign):
+            had_plan = http.get(machine).json()["phase"] in ("ready", "judging")
             until(http, machine, "ready", "judging")
             yield f"restart, {case}", time.perf_counter() - before
+            assert had_plan == (case == "plan on disk")
+            if had_plan:
+                http.post(f"{campaign}/answers", json=next_answer(http, machine)).raise_for_status()
 
 
 def routes(data):
@@ -43,11 +58,7 @@ def routes(data):
 
         until(http, machine, "ready")
         get(f"{campaign}/progress")  # waits for the engine to load
-        post(f"{machine}/arm")
-        post(f"{machine}/start", round=get(machine)["round"]["id"])
-        question = until(http, machine, "judging")["question"]
-        part = question["parts"][0]["id"]
-        said = {"question": question["id"], "verdict": "kept", "parts": [part]}
+        (part,) = (said := next_answer(http, machine))["parts"]
         yield "POST answers", (saving := timed(lambda: post(f"{campaign}/answers", **said)))
         yield "answer to next round", saving + timed(lambda: until(http, machine, "ready"))
         for view in ("recommendation", "progress", "map"):
@@ -84,7 +95,7 @@ def commands(data):
 
 
 def main():
-    parts = {"restart": restart, "routes": routes, "commands": commands}
+    parts = {"restart": restart, "commands": commands, "routes": routes}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--answers", type=int, nargs="+", default=[10, 100, 500])
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -13,7 +13,7 @@ from dialin.models.arguments import as_list, as_mapping, one_of, whole
 from dialin.models.asking import Asker, Proposal, Style
 from dialin.models.criteria import MOST_CRITERIA, Score
 from dialin.models.designs import Design
-from dialin.models.engine.model import Cache
+from dialin.models.engine.state import pack, unpack
 from dialin.models.evidence import Evidence
 from dialin.models.job import Job
 from dialin.models.outcomes import Goal, Outcome
@@ -57,7 +57,7 @@ class Optimiser:
         levels: int = 3,
         inference: str | None = None,
         hyperparameters: Hypothesis | None = None,
-        state: Cache | None = None,
+        state: bytes | None = None,
     ) -> None:
         self.space = settings if isinstance(settings, Space) else Space(settings)
         one_of(question, "question", [*get_args(Question), "auto"])
@@ -87,16 +87,16 @@ class Optimiser:
             inference,
             hyperparameters,
             [other._campaign for other in earlier],
-            dict(as_mapping(state, "state")),
+            unpack(state),
         )
         check_inference(self._campaign)
         self._allowed: list[bool] = []  # for each part so far, whether `ask` may show it again
         self._asked: tuple[Standing, Proposal] | None = None
 
     @property
-    def state(self) -> Cache:
-        """The chains, as picklable data. Given to a new Optimiser with the same history, they save a cold start."""
-        return dict(self._campaign.cache)
+    def state(self) -> bytes:
+        """The chains. Given to a new Optimiser with the same history, they save a cold start."""
+        return pack(self._campaign.cache)
 
     @property
     def _now(self) -> Standing:

@@ -26,15 +26,16 @@ def run(args: argparse.Namespace) -> None:
         from dialin.controller.campaigns.logbook import Logbook
         from dialin.controller.files import report
         from dialin.controller.inference import jobs
+        from dialin.controller.storage.chains import ChainFile
 
         machine = campaign_files.find_machine(args)
         book = Logbook(machine.entries)
         campaign = campaign_files.find_campaign(args, machine, book)
         begin(FITTING)
-        evidence = gather(campaign, book)
-        recommended = jobs.recommend(evidence, None)
+        evidence, chains = gather(campaign, book), ChainFile(machine.data, machine.id, campaign.id).read()
+        recommended = jobs.recommend(evidence, chains)
         begin(DRAWING)
-        mapped = jobs.landscape(evidence, None) if report.has_map(campaign, recommended) else None
-        advice = report.Advice(recommended, jobs.progress(evidence, None), mapped)
+        mapped = jobs.landscape(evidence, chains) if report.has_map(campaign, recommended) else None
+        advice = report.Advice(recommended, jobs.progress(evidence, chains), mapped)
         page = report.render(machine.name(book), campaign, advice)
     campaign_files.save(page, args.output)

@@ -12,6 +12,7 @@ from dialin.controller.campaigns.wants import Proposed, want
 from dialin.controller.errors import EngineError
 from dialin.controller.inference import jobs
 from dialin.controller.inference.engine import Engine
+from dialin.controller.storage.chains import ChainFile
 
 MAX_VIEWS = 16  # kept for one state of the evidence
 
@@ -19,9 +20,10 @@ Result = TypeVar("Result")
 
 
 class Adviser:
-    def __init__(self, campaign: Campaign, book: Logbook, engine: Engine, machine: str) -> None:
+    def __init__(self, campaign: Campaign, book: Logbook, engine: Engine, machine: str, file: ChainFile) -> None:
         self._campaign, self._book, self._engine, self._machine = campaign, book, engine, machine
-        self._chains: bytes | None = None
+        self._file, self._chains = file, file.read()
+        self._has_fitted = False  # until then the chains are the file's, which an import may have left behind
         self._gathered: tuple[object, Evidence] | None = None
         self._views: dict[tuple[object, ...], object] = {}
         self._viewing = asyncio.Lock()  # so that many tablets cost one job
@@ -30,7 +32,7 @@ class Adviser:
 
     @property
     def is_warm(self) -> bool:
-        return self._chains is not None or self._looked_at is not None
+        return self._has_fitted or self._looked_at is not None
 
     @property
     def has_looked_ahead(self) -> bool:
@@ -38,12 +40,13 @@ class Adviser:
 
     async def propose(self) -> Proposed:
         try:
-            proposed, self._chains = await self._engine.run(
+            proposed, chains = await self._engine.run(
                 jobs.propose, self._evidence(), self._chains, want(self._campaign), machine=self._machine, urgent=True
             )
         except EngineError:
-            self._chains = None  # in case they are the cause
+            self._chains, self._has_fitted = None, False  # in case they are the cause
             raise
+        await self._keep(chains)
         return proposed
 
     async def look_ahead(self) -> None:
@@ -53,7 +56,12 @@ class Adviser:
             return
         with suppress(EngineError):  # the next proposal meets the same fault, and shows it
             self.outlook, chains = await self._engine.run(jobs.outlook, evidence, self._chains, machine=self._machine)
-            self._chains = self._chains or chains  # else suggestions would depend on how quickly people answer
+            if not self._has_fitted:  # else suggestions would depend on how quickly people answer
+                await self._keep(chains)
+
+    async def _keep(self, chains: bytes) -> None:
+        self._chains, self._has_fitted = chains, True
+        await asyncio.to_thread(self._file.write, chains)
 
     async def recommend(self) -> jobs.Recommended:
         return await self._view(jobs.recommend)

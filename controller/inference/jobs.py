@@ -1,9 +1,5 @@
-"""What runs in a pool worker. Only plain data goes in and comes out, so the service never loads the numerics.
+"""What runs in a pool worker. Only plain data goes in and comes out, so the service never loads the numerics."""
 
-Chains cross as pickled bytes, since reading them would import the numerics.
-"""
-
-import pickle
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -116,7 +112,7 @@ def _rebuild(evidence: Evidence, chains: bytes | None) -> "Optimiser":
         conditions=_conditions(evidence),
         today=evidence.today,
         earlier=[_rebuild(other, None) for other in evidence.earlier if not other.is_empty],
-        state=pickle.loads(chains) if chains else None,
+        state=chains,
     )
     for tell in evidence.tells:
         optimiser.tell(**tell)
@@ -172,12 +168,12 @@ def propose(evidence: Evidence, chains: bytes | None, want: Want) -> tuple[Propo
         if want.must_make and not proposal.new:
             proposal = optimiser.propose(at_hand=at_hand, pending=evidence.pending, count=rules.new or 1)
     proposed = Proposed(proposal.question, [str(part) for part in proposal.earlier], proposal.new, reviewing)
-    return proposed, pickle.dumps(optimiser.state)
+    return proposed, optimiser.state
 
 
 def outlook(evidence: Evidence, chains: bytes | None) -> tuple[Outlook, bytes]:
     fit = _fit(evidence, chains)
-    return fit.outlook, pickle.dumps(fit.optimiser.state)
+    return fit.outlook, fit.optimiser.state
 
 
 def recommend(evidence: Evidence, chains: bytes | None) -> Recommended:

@@ -22,6 +22,7 @@ from dialin.controller.service.ledger import Ledger
 from dialin.controller.service.prompts import Prompt
 from dialin.controller.service.situation import Action, Situation
 from dialin.controller.simulation.workshop import Workshop
+from dialin.controller.storage.chains import ChainFile
 from dialin.drivers.errors import MachineError
 from dialin.drivers.interface import Capabilities
 from dialin.drivers.machine import Machine
@@ -29,7 +30,7 @@ from dialin.drivers.manual import ManualConfig
 from dialin.drivers.steps import Step, StopResult
 from dialin.models import Recipe
 
-ADVISERS = 3  # campaigns whose chains are kept
+ADVISERS = 3  # campaigns whose chains and views are kept in memory
 
 
 class Station:
@@ -91,8 +92,10 @@ class Station:
         )
 
     def adviser(self, campaign: Campaign) -> Adviser:
-        adviser = self._advisers.pop(campaign.id, None)
-        self._advisers[campaign.id] = adviser or Adviser(campaign, self.ledger.book, self.host.engine, self.profile.id)
+        if (adviser := self._advisers.pop(campaign.id, None)) is None:
+            file = ChainFile(self.host.journal.path.parent, self.profile.id, campaign.id)
+            adviser = Adviser(campaign, self.ledger.book, self.host.engine, self.profile.id, file)
+        self._advisers[campaign.id] = adviser
         if len(self._advisers) > ADVISERS:
             del self._advisers[next(id for id in self._advisers if id != self.campaign.id)]
         return self._advisers[campaign.id]

@@ -31,7 +31,7 @@ class Carried:
     """The chains' last states, and which looks they belong to."""
 
     fingerprint: bytes
-    states: tuple[ChainState, ...]
+    states: Sequence[ChainState]
     challenged: int  # the number of looks at the last fresh start
 
     def fits(self, looks: Looks, priors: Sequence[Prior]) -> bool:

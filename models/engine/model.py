@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple, cast
 
@@ -25,7 +25,8 @@ _BITS_FOR_A_PEAK = 20
 _DRIFT = 0.08  # of each setting's range
 
 
-class Selection(NamedTuple):
+@dataclass(frozen=True)
+class Selection:
     """The number of criteria, and which looks it was chosen on."""
 
     fingerprint: bytes

@@ -7,6 +7,7 @@ import pytest
 from serving import journal
 from serving import quickly as serve
 
+from dialin.controller.inference import jobs
 from dialin.controller.profiles.loading import load, shipped
 from dialin.drivers.diagnosis import diagnose
 from dialin.drivers.simulators.base import Fault
@@ -116,6 +117,24 @@ def test_finishing_puts_the_production_settings_back_but_only_when_armed(tmp_pat
         served.tap("resume")
         served.play(1)
         assert (served.tap("finish")["phase"], readings(served)) == ("finished", production)
+
+
+def test_a_restart_carries_on_from_the_chains_and_does_without_damaged_ones(tmp_path, monkeypatch):
+    given, rebuild = [], jobs._rebuild
+    monkeypatch.setattr(jobs, "_rebuild", lambda evidence, chains: given.append(chains) or rebuild(evidence, chains))
+    with serve(tmp_path) as served:
+        served.play(2)
+        served.until(lambda state: state["phase"] in ("ready", "judging"))
+    (file,) = (tmp_path / "chains").iterdir()
+    for kept in (file.read_bytes(), file.read_bytes()[:100]):
+        file.write_bytes(kept)
+        given.clear()
+        jobs._fits.clear()  # as in a new worker
+        with serve(tmp_path) as served:
+            served.play(1)
+            served.until(lambda state: state["phase"] in ("ready", "judging"))
+        assert given[0] == kept
+        assert len(file.read_bytes()) > len(kept)
 
 
 def test_a_restart_carries_on_disarmed_and_an_edit_makes_a_new_version(tmp_path):

@@ -109,13 +109,34 @@ def test_the_same_seed_and_calls_give_the_same_suggestions():
 
 def test_state_is_a_cache_that_travels_and_may_be_dropped():
     history = play(first := Optimiser(SQUARE, "ranking"), 6)
-    state, merits = pickle.loads(pickle.dumps(first.state)), []
+    state, merits = first.state, []
     for kept, told in ((state, history), (None, history), (state, history[1:])):
         optimiser = Optimiser(SQUARE, "ranking", state=kept)
         for options in told:
             optimiser.tell(options, order=np.argsort(-hill(options)))
         merits.append(hill(optimiser.recommend())[0])
     assert min(merits) > -0.3
+
+
+def test_state_carries_the_chains_exactly_and_is_ignored_when_damaged():
+    history = play(first := Optimiser(SQUARE, "choice"), 4)
+    last, state = first.ask(), first.state
+    first.tell(last, chosen=[0, 1])
+
+    def asked(state):
+        optimiser = Optimiser(SQUARE, "choice", state=state)
+        rng = np.random.default_rng(0)
+        for options in history:
+            optimiser.tell(options, **answer("choice", rng.normal(hill(options), 0.1)))
+        optimiser.tell(last, chosen=[0, 1])
+        return optimiser.ask()
+
+    assert asked(state) == first.ask() != (cold := asked(None))
+    assert Optimiser(SQUARE, state=first.state).state == first.state
+    for damaged in (b"", state[:-9], state[:-50] + b"A" * 20 + state[-30:], pickle.dumps(print)):
+        assert asked(damaged) == cold
+    with pytest.raises(ValueError, match="state must be"):
+        Optimiser(SQUARE, state={})
 
 
 def test_state_grows_no_faster_than_the_answers():
@@ -125,7 +146,7 @@ def test_state_grows_no_faster_than_the_answers():
             options = [dict(zip("ab", point, strict=True)) for point in pair]
             optimiser.tell(options, chosen=[hill(options).argmax()])
         optimiser.ask()
-        sizes.append(len(pickle.dumps(optimiser.state)))
+        sizes.append(len(optimiser.state))
     assert sizes[1] < 10 * sizes[0]
 
 
