@@ -191,7 +191,9 @@ class Standing:
     def scores(self, folds: int | None) -> list[Score]:
         if folds and self._talk:
             raise ValueError(f"inference={self._campaign.inference!r} scores by PSIS-LOO only")
-        return self.model.cross_validation(folds) if folds else (self._talk or self.model).scores
+        if self._talk:
+            return self._talk.scores
+        return self.model.cross_validation(folds) if folds else self.model.leave_one_out()
 
     def diagnostics(self) -> dict[str, Diagnostics]:
         _ = self.beliefs

@@ -104,7 +104,7 @@ def criteria():
                 [(s.criteria, s.total, s.standard_error) for s in optimiser.scores(folds)]
             )
             axes.errorbar(tried + shift, totals, errors, fmt="o", markersize=4, color=colour, label=label)
-        title = f"{utility.__name__.replace('_', ' ')}, {count}: chose {optimiser.criteria}"
+        title = f"{utility.__name__.replace('_', ' ')}, {count}\nchose {optimiser.criteria}"
         axes.set(title=title, xticks=[1, 2, 3, 4], xlim=(0.5, 4.5), xlabel="criteria")
     row[0].set(ylabel="log score")
     return legend(figure, axes)

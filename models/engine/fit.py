@@ -114,7 +114,7 @@ def fit(
 ) -> Fit:
     """Sample the posterior of as many functions as there are priors. `scoring` leaves each answer out more often."""
     layout, several = Layout.of(looks), len(priors) > 1
-    scores = (4 if scoring else 1) * looks.may_show_criteria
+    scores = 4 if scoring else int(looks.may_show_criteria)
     thrift = min(max(math.sqrt(300 / len(looks)), 0.4), 1) * (0.6 if scores else 1)
     proposals, steps = math.ceil(5 * thrift), max(math.ceil(8 * thrift), 4)
     length, between = 4 if scores else 5, 0 if scores else 1

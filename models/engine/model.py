@@ -180,6 +180,13 @@ class Model:
         fitted = self._fit(f"criteria {count}", self.judgements, partial(self._priors, count), scoring=True)
         return psis_loo(count, fitted.left_out)
 
+    def leave_one_out(self) -> list[Score]:
+        """Also where the number of criteria needs no scores. Those fits are apart, so asking changes no suggestion."""
+        if self.scores or (looks := self.judgements) is None:
+            return self.scores
+        rng = self._rng("scores")
+        return select_forward(lambda n: psis_loo(n, fit(looks, self._priors(n), None, rng, scoring=True).left_out))[1]
+
     def _cross_validated(self, folds: int, count: int) -> Score:
         assert self.judgements is not None
         rng, answers = self._rng("folds"), np.unique(self.judgements.answer)

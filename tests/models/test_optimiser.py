@@ -275,6 +275,17 @@ def test_recommendations_spread_over_the_trade_offs(measured):
     assert optimiser.choice_probabilities([*front, {"a": 0.3, "b": 0.1}]) == pytest.approx([1, 1, 0], abs=0.3)
 
 
+@pytest.mark.parametrize("question", ["choice", "ranking", "pass"])
+def test_criteria_are_scored_on_request_where_one_is_taken_for_granted(question):
+    play(asked := Optimiser(SQUARE, question), 5)
+    play(unasked := Optimiser(SQUARE, question), 5)
+    one, two, *_ = asked.scores()
+    assert (one.criteria, two.criteria, asked.criteria) == (1, 2, 1)
+    assert len(one.pointwise) >= 5
+    assert two.total - 3 < one.total < 0
+    assert asked.recommend() == unasked.recommend()
+
+
 def test_numbers_inform_choices_through_a_learned_link():
     rng, optimiser = np.random.default_rng(0), Optimiser(SQUARE, "best")
     measured = [dict(zip("ab", point, strict=True)) for point in rng.random((40, 2))]
