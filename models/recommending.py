@@ -10,10 +10,20 @@ from dialin.models.settings import Floats
 
 SAFE = 0.9  # the chance that a part from a recommended recipe is acceptable
 _PENALTY = 30.0  # in standard deviations of utility, for each unit of chance below that
+_BEATEN = 0.3  # standard deviations by which a recipe may trail another on every objective
 
 
 def _risk(beliefs: Beliefs, x: Floats) -> Floats:
     return _PENALTY * np.maximum(SAFE - beliefs.chance_acceptable(x), 0)
+
+
+def _gamble(draws: list[Floats], risk: Floats) -> Floats | float:
+    """A recipe that is expected to be beaten all round can add to a set by its uncertainty, but it is no trade-off."""
+    mean = max(draws, key=len).mean(axis=0)
+    if len(mean) == 1:
+        return 0.0
+    leads = (mean[:, :, None] - mean[:, None]).min(axis=0) - risk[:, None]
+    return np.asarray(3 * np.maximum(leads.max(axis=0) - _BEATEN, 0))
 
 
 def recommend(region: Region, beliefs: Beliefs, made: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -30,8 +40,8 @@ def _spread(region: Region, beliefs: Beliefs, pool: Floats, count: int, fixed: i
     """The set whose best member is expected to be worth most, among those that start with the pool's first `fixed`."""
     x = distinct(np.concatenate([pool[: 200 + count], region.around(pool[:32], 100 + count, (0.03, 0.3), rng)]))
     for width in np.geomspace(0.2, 0.06, 4):
-        draws = standard_utilities(beliefs, region.job.typical, x, 1500, rng)
-        worths = np.concatenate([worth(draws, rng) for _ in range(3)]) - _risk(beliefs, x)
+        draws, risk = standard_utilities(beliefs, region.job.typical, x, 1500, rng), _risk(beliefs, x)
+        worths = np.concatenate([worth(draws, rng) for _ in range(3)]) - risk - _gamble(draws, risk)
         picked = [*range(fixed), *pick("eubo", worths, fixed, count - fixed, np.ones(len(x) - fixed), rng)]
         for n in range(fixed, len(picked) if 1 < len(picked) <= 12 else 0):
             others = picked[:n] + picked[n + 1 :]

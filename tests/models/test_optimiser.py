@@ -275,6 +275,15 @@ def test_recommendations_spread_over_the_trade_offs(measured):
     assert optimiser.choice_probabilities([*front, {"a": 0.3, "b": 0.1}]) == pytest.approx([1, 1, 0], abs=0.3)
 
 
+def test_a_gamble_is_not_offered_as_a_trade_off():
+    optimiser, a = Optimiser(SQUARE, "measure"), np.linspace(0, 1, 12)
+    made = [{"a": x, "b": b} for b in (0, 0.1, 0.2) for x in a]
+    loss = np.repeat([0, 0.05, 0.2], len(a))
+    optimiser.tell(made, values={"speed": np.tile(a, 3) - loss, "finish": np.tile(1 - a**2, 3) - loss})
+    means = optimiser.predict(optimiser.recommend(12)).mean
+    assert (means[:, :, None] - means[:, None]).min(axis=0).max() < 0.5
+
+
 @pytest.mark.parametrize("question", ["choice", "ranking", "pass"])
 def test_criteria_are_scored_on_request_where_one_is_taken_for_granted(question):
     play(asked := Optimiser(SQUARE, question), 5)
