@@ -160,7 +160,10 @@ class GrblDriver(Driver[GrblConfig]):
             findings.append(Finding("ok", "head", f"at X {head[0]:g}, Y {head[1]:g}, inside the work area"))
         else:
             findings.append(Finding("warning", "head", self._outside(head)))
-        caps = {_capped(self.config.steps("A", r, machine[30]), machine) for r in self.config.extremes(limits)}
+        try:
+            caps = {_capped(self.config.steps("A", r, machine[30]), machine) for r in self.config.extremes(limits)}
+        except ValueError as error:
+            return [*findings, Finding("error", "range", f"No coupon can be cut on this controller: {error}.")]
         return findings + [
             Finding("error", "range", f"The profile allows too much: {cap}") for cap in sorted(caps) if cap
         ]
@@ -205,6 +208,8 @@ class GrblDriver(Driver[GrblConfig]):
         reasons = []
         if machine[32] != 1:
             reasons.append("Laser mode is off, so the beam would stay on between cuts. Set $32=1 in your sender.")
+        if machine[30] <= 0:
+            reasons.append(f"The laser's full power is S{machine[30]:g}. Set $30 in your sender, usually to 1000.")
         if machine[13]:
             reasons.append("The laser reports in inches. Set $13=0 in your sender.")
         for (low, high), number in (self.config.work_area.x, 130), (self.config.work_area.y, 131):

@@ -110,6 +110,7 @@ async def test_moving_the_head_voids_a_planned_row():
     [
         (32, 0, NotStarted, r"\$32=1"),
         (13, 1, NotStarted, "inches"),
+        (30, 0, NotStarted, r"Set \$30"),
         (130, 300, NotStarted, "allows 300 mm"),
         (111, 2000, NotApplied, "top speed of 2000"),
     ],
@@ -120,6 +121,13 @@ async def test_refuses_to_fire_on_a_controller_that_is_not_fit(number, value, er
         with pytest.raises(error, match=words):
             await rig.make(0)
         assert b"M4" not in rig.wire
+
+
+async def test_a_garbled_full_power_is_a_finding():
+    async with armed("laser") as rig:
+        rig.simulator.eeprom[30] = -1
+        findings = await rig.machine._driver.diagnose(limits("laser"))
+        assert [finding.subject for finding in findings if finding.level == "error"] == ["controller", "range"]
 
 
 async def test_power_follows_the_controllers_own_scale_and_is_never_silently_capped():
