@@ -122,8 +122,7 @@ class Chain:
 
     def _log_density(self, solvers: Sequence[Solver], hypers: Floats, u: Floats, threshold: float) -> float:
         looks = sum(s.log_density(u[e] - self._heights(e, s.hypothesis)) for e, s in enumerate(solvers))
-        whitened = math.log(threshold / moves.THRESHOLD_MEDIAN) / moves.THRESHOLD_SPREAD
-        return looks - (float((hypers**2).sum()) + whitened**2) / 2
+        return looks - float((hypers**2).sum()) / 2 + moves.threshold_prior(threshold, len(u))
 
     def rescale(self, proposals: int) -> None:
         """Stretch the looks, their noise and the threshold together (Liu and Sabatti 2000).

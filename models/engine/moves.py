@@ -165,11 +165,22 @@ def _sweep(
 
 
 @inner
+def threshold_prior(threshold: float, criteria: int) -> float:
+    """The log density of the threshold's logarithm, with the upper tail cut off.
+
+    An operator who keeps most parts, as any does near a trade-off's front, would otherwise pass for one who sees
+    hardly any difference, and the answers would stop teaching.
+    """
+    widest = 1.0 if criteria == 1 else 0.4
+    return -((math.log(threshold / THRESHOLD_MEDIAN) / THRESHOLD_SPREAD) ** 2) / 2 - (threshold / widest) ** 4
+
+
+@inner
 def _move_threshold(u: Floats, blocks: Blocks, slipped: Ints, threshold: float) -> float:
     """One Metropolis step, of a size drawn over three decades."""
-    old = math.log(threshold / THRESHOLD_MEDIAN) / THRESHOLD_SPREAD
-    new = old + np.random.standard_normal() * 10 ** (0.3 - 2.5 * np.random.random())
-    proposed, log_ratio = THRESHOLD_MEDIAN * math.exp(THRESHOLD_SPREAD * new), (old**2 - new**2) / 2
+    step = THRESHOLD_SPREAD * np.random.standard_normal() * 10 ** (0.3 - 2.5 * np.random.random())
+    proposed = threshold * math.exp(step)
+    log_ratio = threshold_prior(proposed, len(u)) - threshold_prior(threshold, len(u))
     for q in range(len(slipped)):
         if blocks.kinds[q] in (Kind.CHOICE, Kind.TIE) and _slipped(u, blocks, q, proposed) != slipped[q]:
             log_ratio += (1 - 2 * slipped[q]) * math.log(blocks.slips[q])

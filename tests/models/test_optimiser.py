@@ -275,6 +275,16 @@ def test_recommendations_spread_over_the_trade_offs(measured):
     assert optimiser.choice_probabilities([*front, {"a": 0.3, "b": 0.1}]) == pytest.approx([1, 1, 0], abs=0.3)
 
 
+def test_an_operator_who_keeps_nearly_all_is_not_taken_for_blind():
+    rng, optimiser = np.random.default_rng(0), Optimiser(SQUARE, "choice", criteria=2)
+    for points in rng.random((40, 4, 2)):
+        looks = rng.normal([points[:, 0], 0.05 * points[:, 1] - points[:, 0]], 0.01)
+        optimiser.tell([dict(zip("ab", p, strict=True)) for p in points], chosen=np.flatnonzero(unbeaten(looks)))
+    assert optimiser._now.posterior.threshold < 0.5
+    means = optimiser.predict([{"a": a, "b": 0.5} for a in np.linspace(0, 1, 9)]).mean
+    assert np.corrcoef(means)[0, 1] < -0.8
+
+
 def test_a_gamble_is_not_offered_as_a_trade_off():
     optimiser, a = Optimiser(SQUARE, "measure"), np.linspace(0, 1, 12)
     made = [{"a": x, "b": b} for b in (0, 0.1, 0.2) for x in a]

@@ -46,7 +46,8 @@ def reply(question, looks, threshold, rng):
 def draw_world(criteria, rng):
     """Parameters from the prior and answers from the parameters, without the solver."""
     hypers, shapes = rng.standard_normal((criteria, PRIOR.size)), rng.standard_normal((criteria, shape_size(2)))
-    threshold = moves.THRESHOLD_MEDIAN * np.exp(moves.THRESHOLD_SPREAD * rng.standard_normal())
+    thresholds = moves.THRESHOLD_MEDIAN * np.exp(moves.THRESHOLD_SPREAD * rng.standard_normal(20))
+    threshold = thresholds[rng.exponential(size=20) > (thresholds / (1.0 if criteria == 1 else 0.4)) ** 4][0]
     hypotheses = [PRIOR.at(hyper) for hyper in hypers]
     f = np.array(
         [
