@@ -77,6 +77,7 @@ def _environment(escape: Callable[[str], str]) -> _Sandbox:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        optimized=False,  # folding constants takes seconds on a long chain of filters
     )
 
 
