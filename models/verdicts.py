@@ -100,8 +100,38 @@ def agreement(kind: int, looks: Floats, marks: Ints, threshold: float) -> float:
 
 
 @compiled
+def _choices(looks: Floats, shown: Ints, options: Ints, threshold: float) -> Ints:
+    """A bit for each kept part. The inner loops run along the options, so that they are vectorised."""
+    count, size = len(shown), len(options)
+    out, offered = np.empty((len(looks), size), np.int64), np.empty((looks.shape[1], size))
+    least, most = np.empty(size), np.empty(size)  # of each option's leads over one shown part
+    for s in range(len(looks)):
+        u, reply = looks[s], out[s]
+        reply[:] = (2 << count) - 1
+        for e in range(len(u)):
+            for o in range(size):
+                offered[e, o] = u[e, options[o]]
+        for n in range(count):
+            beaten = False
+            for i in shown:
+                beaten |= _beats(u, i, shown[n], threshold)
+            least[:], most[:] = np.inf, -np.inf
+            for e in range(len(u)):
+                own = u[e, shown[n]]
+                for o in range(size):
+                    lead = offered[e, o] - own
+                    least[o], most[o] = min(least[o], lead), max(most[o], lead)
+            for o in range(size):
+                wins, loses = (least[o] > 0) & (most[o] > threshold), (most[o] < 0) & (-least[o] > threshold)
+                reply[o] &= ~(((beaten | wins) << n) | (loses << count))
+    return np.ascontiguousarray(out.T)
+
+
+@compiled
 def replies(kind: int, looks: Floats, shown: Ints, options: Ints, threshold: float) -> Ints:
     """(options, draws) a number for the verdict on `shown` and one more part, given (draws, criteria, n) looks."""
+    if kind == Kind.CHOICE:
+        return _choices(looks, shown, options, threshold)
     out, count = np.empty((len(options), len(looks)), np.int64), len(shown)
     blends = np.empty(count)
     for s in range(len(looks)):
@@ -114,13 +144,8 @@ def replies(kind: int, looks: Floats, shown: Ints, options: Ints, threshold: flo
                 before *= n + 1
                 for m in range(n):
                     before += blends[m] > blends[n]
-            elif kind == Kind.PASS:
-                before = 2 * before + _passes(u, shown[n])
             else:
-                beaten = False
-                for i in shown:
-                    beaten |= _beats(u, i, shown[n], threshold)
-                before += (not beaten) << n
+                before = 2 * before + _passes(u, shown[n])
         for o in range(len(options)):
             j = options[o]
             if kind == Kind.BEST:
@@ -129,12 +154,8 @@ def replies(kind: int, looks: Floats, shown: Ints, options: Ints, threshold: flo
                 reply, blend = before * (count + 1), _blend(u, j)
                 for n in range(count):
                     reply += blends[n] > blend
-            elif kind == Kind.PASS:
-                reply = 2 * before + _passes(u, j)
             else:
-                reply = before + (1 << count)
-                for n in range(count):
-                    reply &= ~((_beats(u, j, shown[n], threshold) << n) | (_beats(u, shown[n], j, threshold) << count))
+                reply = 2 * before + _passes(u, j)
             out[o, s] = reply
     return out
 
