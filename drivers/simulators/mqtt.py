@@ -125,6 +125,7 @@ class MqttSimulator(Simulator):
 
     def _power_on(self) -> None:
         self._values: dict[str, Value] = {name: self.process.nominal.get(name, 0) for name in self.config.settings}
+        self._sensed = dict(self._values)  # what the sensors read, which lags behind the settings
         self._numbers = {}
 
     def _halt(self) -> None:
@@ -160,12 +161,15 @@ class MqttSimulator(Simulator):
         setting, value = self.config.settings[name], self._values[name]
         if setting.reading:
             self._report(setting.reading, setting.codes.get(value, value) if isinstance(value, str) else value, True)
-        if sensor := setting.reached:
-            retain = not self.config.report_every_s
-            asyncio.get_running_loop().call_later(
-                _HEATING_S / self.speed,
-                lambda: self._report(sensor, self._values[name], retain),
-            )
+        self._report_sensor(name)
+
+    def _report_sensor(self, name: str) -> None:
+        if sensor := self.config.settings[name].reached:
+            self._report(sensor, self._sensed[name], retain=not self.config.report_every_s)
+
+    def _reach(self, name: str) -> None:
+        self._sensed[name] = self._values[name]
+        self._report_sensor(name)
 
     def _report_all(self) -> None:
         if availability := self.config.availability:
@@ -190,6 +194,7 @@ class MqttSimulator(Simulator):
                     value = self._values[name] if isinstance(value, str) else value / 2
                 self._values[name] = value
                 self._report_setting(name)
+                asyncio.get_running_loop().call_later(_HEATING_S / self.speed, self._reach, name)
         if config.start and (topic, payload) == (config.start.topic, config.start.payload.encode()):
             self.press_start()
         if config.stop and (topic, payload) == (config.stop.topic, config.stop.payload.encode()):
