@@ -22,9 +22,9 @@ def tastes(criteria: int, count: int, rng: np.random.Generator) -> Floats:
 
 def standardised(typical: Floats, f: Floats) -> Floats:
     """Comparisons fix neither a zero nor a unit, so each draw gets those of its own values at typical recipes."""
-    return np.asarray(
-        (f - typical.mean(axis=2, keepdims=True)) / np.maximum(typical.std(axis=2, keepdims=True), LEAST_SPREAD)
-    )
+    centred: Floats = f - typical.mean(axis=2, keepdims=True)
+    centred /= np.maximum(typical.std(axis=2, keepdims=True), LEAST_SPREAD)
+    return centred
 
 
 def standard_utilities(
@@ -41,9 +41,22 @@ def worth(utilities: Sequence[Floats], rng: np.random.Generator) -> Floats:
     """
     each = []
     for f in utilities:
-        short = f - f.max(axis=2, keepdims=True) if f.shape[1] > 1 else f
-        each.append((tastes(f.shape[1], len(f), rng) * short).min(axis=1))
+        ideal = f.max(axis=2) if f.shape[1] > 1 else np.zeros(f.shape[:2])
+        each.append(_weakest(np.ascontiguousarray(f), ideal, tastes(f.shape[1], len(f), rng)))
     return np.concatenate(each)
+
+
+@compiled
+def _weakest(f: Floats, ideal: Floats, weights: Floats) -> Floats:
+    draws, criteria, n = f.shape
+    out = np.full((draws, n), np.inf)
+    for s in range(draws):
+        for e in range(criteria):
+            weight, best, values, least = weights[s, e, 0], ideal[s, e], f[s, e], out[s]
+            for j in range(n):
+                short = weight * (values[j] - best)
+                least[j] = short if short < least[j] else least[j]
+    return out
 
 
 def gated(worths: Floats, beliefs: Beliefs, x: Floats, rng: np.random.Generator, joint: bool = True) -> Floats:

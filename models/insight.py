@@ -1,5 +1,6 @@
 """The model's beliefs as answers to an engineer's questions."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -76,8 +77,8 @@ def band(draws: Floats) -> Band:
 def _standard_means(job: Job, posterior: Posterior, x: Floats) -> Floats:
     """(criteria, n) in standard deviations above the average recipe."""
     unit = posterior.thinned(5).draw(job.typical, 40, np.random.default_rng(0)).std(axis=2).mean(axis=0)
-    above = posterior.mean(x) - posterior.mean(job.typical).mean(axis=1, keepdims=True)
-    return np.asarray(above / np.maximum(unit, LEAST_SPREAD)[:, None])
+    means, typical = np.split(posterior.mean(np.concatenate([x, job.typical])), [len(x)], axis=1)
+    return np.asarray((means - typical.mean(axis=1, keepdims=True)) / np.maximum(unit, LEAST_SPREAD)[:, None])
 
 
 def merit(job: Job, posterior: Posterior, x: Floats) -> Floats:
@@ -112,23 +113,29 @@ def _values(job: Job, x: Floats, name: str) -> list[Value]:
 
 def window(job: Job, beliefs: Beliefs, point: Floats) -> dict[str, tuple[Value, Value]]:
     """How far each numeric setting can move by itself while parts still pass or, with no gate, are about as good."""
-    windows = {}
-    for name, categorical in zip(job.space.settings, job.space.categorical, strict=True):
-        if categorical:
-            continue
-        column, units = _along(job, name, 101)
-        units = np.union1d(units, point[column])
-        here, x = int(np.searchsorted(units, point[column])), np.tile(point, (len(units), 1))
-        x[:, column] = units
-        chance = beliefs.chance_acceptable(x)
-        fine = (chance >= min(_STILL_PASSES, 0.9 * chance[here])) & job.space.satisfied(job.settings_of(x))
-        if not beliefs.gates:
-            means = _standard_means(job, beliefs.main, x)
-            fine &= (means > means[:, [here]] - WORTHWHILE).all(axis=0)
-        stops = np.concatenate([[-1], np.flatnonzero(~fine), [len(x)]])
-        low, high = _values(job, x[[stops[stops < here].max() + 1, stops[stops > here].min() - 1]], name)
-        windows[name] = (low, high)
+    ordered = itertools.compress(job.space.settings, ~job.space.categorical)
+    lines = {name: _line_through(job, point, name) for name in ordered}
+    x = np.concatenate([point[None], *(line for line, _ in lines.values())])
+    chance = beliefs.chance_acceptable(x)
+    fine = (chance >= min(_STILL_PASSES, 0.9 * chance[0])) & job.space.satisfied(job.settings_of(x))
+    if not beliefs.gates:
+        means = _standard_means(job, beliefs.main, x)
+        fine &= (means > means[:, :1] - WORTHWHILE).all(axis=0)
+    windows, first = {}, 1
+    for name, (line, here) in lines.items():
+        stops = np.concatenate([[-1], np.flatnonzero(~fine[first : first + len(line)]), [len(line)]])
+        low, high = _values(job, line[[stops[stops < here].max() + 1, stops[stops > here].min() - 1]], name)
+        windows[name], first = (low, high), first + len(line)
     return windows
+
+
+def _line_through(job: Job, point: Floats, name: str) -> tuple[Floats, int]:
+    """Points that differ from this one in that setting alone, in order, and its own place among them."""
+    column, units = _along(job, name, 101)
+    units = np.union1d(units, point[column])
+    line = np.tile(point, (len(units), 1))
+    line[:, column] = units
+    return line, int(np.searchsorted(units, point[column]))
 
 
 def landscape(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.special import ndtr
 
 from dialin.models.kernel import Process
@@ -82,7 +82,10 @@ class Conditional:
         cross = self.prior.covariance(x, self.basis)
         reduced = cross @ self.reduction
         if joint:
-            noise = noise @ cholesky(self.prior.covariance(x, x) - reduced @ cross.T, 1e-6).T
+            covariance = self.prior.covariance(x, x)
+            if len(self.basis):
+                covariance = covariance - reduced @ cross.T
+            noise = blas.dtrmm(1.0, cholesky(covariance, 1e-6).T, noise.T, trans_a=1, overwrite_b=1).T
         else:
             variance = self._variance(x, cross, reduced)
             shared = (self.prior.covariance(x[:1], x)[0] - reduced @ cross[0]) / np.sqrt(variance[0] + 1e-9)
