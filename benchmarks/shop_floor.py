@@ -44,7 +44,8 @@ from dialin.controller.profiles.loading import load, shipped
 from dialin.drivers.simulators.base import Fault
 
 ANSWERS_IN_A_CAMPAIGN = 50
-ENGINE_VIEWS = ("recommendation",)  # these wait for the numerics, so they are reported apart
+LOOK_S = 10
+ENGINE_VIEWS = ("recommendation", "progress", "map")
 
 
 def serve(profiles, data, args, report):
@@ -65,7 +66,7 @@ class Floor:
     def __init__(self, args, data, service, simulators):
         self.args, self.data, self.service, self.simulators = args, data, service, simulators
         self.milliseconds, self.statuses, self.faults = defaultdict(list), Counter(), Counter()
-        self.acknowledged, self.peak = set(), 0
+        self.acknowledged, self.peak, self.caught_up_s = set(), 0, []
         self.chance = random.Random(0)
 
     async def ask(self, http, path, body=None):
@@ -87,8 +88,17 @@ class Floor:
         while True:
             await asyncio.sleep(self.chance.uniform(0.5, 1.5))
             campaign = json.loads(await latest.get())["campaign"]["id"]
-            views = ["history", "activity", "plan", *([] if self.args.guess else ENGINE_VIEWS)]
-            await self.ask(http, self.chance.choice(["machines", *(f"campaigns/{campaign}/{view}" for view in views)]))
+            view = self.chance.choice(["", "history", "activity", "plan", *([] if self.args.guess else ENGINE_VIEWS)])
+            path = f"campaigns/{campaign}/{view}" if view else "machines"
+            await (self.catch_up(http, path, latest) if view in ENGINE_VIEWS else self.ask(http, path))
+
+    async def catch_up(self, http, path, latest):
+        """As the page does: ask again on each change, until the view is up to date or the tablet moves on."""
+        began = time.perf_counter()
+        with suppress(TimeoutError):
+            while not ((await self.ask(http, f"{path}?wait=false")).json() or {}).get("up_to_date"):
+                await asyncio.wait_for(latest.get(), began + LOOK_S - time.perf_counter())
+        self.caught_up_s.append(time.perf_counter() - began)
 
     async def operate(self, http, machine, latest):
         revision = 0
@@ -161,10 +171,13 @@ class Floor:
             (campaigns,) = journal.execute("SELECT count(DISTINCT campaign) FROM records").fetchone()
         print(f"{len(self.acknowledged)} answers in {campaigns} campaigns, {len(lost)} lost")
         print(f"peak memory in all {self.peak / 1e6:.0f} MB; replies {dict(self.statuses)}; faults {dict(self.faults)}")
-        quick = [time for route, times in self.milliseconds.items() if route not in ENGINE_VIEWS for time in times]
-        for route, times in [*sorted(self.milliseconds.items()), ("all but the engine's views", quick)]:
+        every = [time for times in self.milliseconds.values() for time in times]
+        for route, times in [*sorted(self.milliseconds.items()), ("all", every)]:
             median, p99 = np.percentile(times, [50, 99])
             print(f"{route:28}{len(times):7} requests   median {median:7.1f} ms   p99 {p99:7.1f} ms")
+        if self.caught_up_s:
+            median, p99 = np.percentile(self.caught_up_s, [50, 99])
+            print(f"an engine's view is up to date after: median {median:.2f} s, p99 {p99:.2f} s")
 
 
 async def main(args, folder):

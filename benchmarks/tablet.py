@@ -3,7 +3,7 @@
     python benchmarks/tablet.py [--parts 1000] [--repeats 5] [--slowdown 4]
 
 Times are taken in the page, from the tap to the frame after the one that shows the result. Each view is opened just
-after a new answer, so that nothing worked out for the answer before can be used again.
+after a new answer, and counts as open only once it has taken that answer in.
 """
 
 import argparse
@@ -38,7 +38,8 @@ WATCH = """(selectors) => {
     window.took = new Promise((done) => {
         let began = performance.now();
         addEventListener("pointerdown", (event) => (began = event.timeStamp), { once: true, capture: true });
-        const look = () => selectors.every((selector) => document.querySelector(selector))
+        const shown = (selector) => document.querySelector(selector);
+        const look = () => selectors.every(shown) && !shown("[aria-busy=true]")
             ? requestAnimationFrame(() => done(performance.now() - began))
             : requestAnimationFrame(look);
         requestAnimationFrame(look);

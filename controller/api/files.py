@@ -16,6 +16,7 @@ from dialin.controller.files.findings import first_fault
 from dialin.controller.files.html_pages import CONTENT_POLICY
 from dialin.controller.files.schemas import FilesOnOffer, ImportOptions, ImportPreview
 from dialin.controller.files.worker import FileWorker
+from dialin.controller.inference.jobs import landscape, progress, recommend
 
 ATTEMPTS = 3  # at an import, while the campaign moves on under it
 
@@ -129,10 +130,10 @@ async def export_json(found: TheCampaign, worker: TheWorker, stored: Stored) -> 
 async def write_report(found: TheCampaign, worker: TheWorker, stored: Stored) -> Response:
     """Waits for the engine."""
     station, campaign = found
-    adviser, version = station.adviser(campaign), campaign.settings_version
-    recommended = await adviser.recommend()
-    mapped = await adviser.landscape() if report.has_map(campaign, recommended) else None
-    advice = report.Advice(recommended, await adviser.progress(), mapped)
+    views, version = station.adviser(campaign).views, campaign.settings_version
+    recommended = await views.fresh(recommend)
+    mapped = await views.fresh(landscape, None, None, 0) if report.has_map(campaign, recommended) else None
+    advice = report.Advice(recommended, await views.fresh(progress), mapped)
     if campaign.settings_version != version:
         raise Stale("The job was changed just now. Ask for the report again.")
     page = await worker.run(jobs.write_report, stored, station.profile.name, advice)

@@ -194,6 +194,7 @@ class Engine(BaseModel):
     ready: bool
     done: int
     total: int
+    views: int = Field(description="Grows when something that was asked for with `wait=false` has been worked out.")
 
 
 class SettingValue(BaseModel):
@@ -429,7 +430,11 @@ class Advice(BaseModel):
     text: str
 
 
-class Recommendation(BaseModel):
+class WorkedOut(BaseModel):
+    up_to_date: bool = Field(default=True, description="False only under `wait=false`.")
+
+
+class Recommendation(WorkedOut):
     """The best recipe so far, or with several criteria a few trade-offs. Empty until something has been learned."""
 
     answers: int
@@ -447,7 +452,7 @@ class ProgressPoint(BaseModel):
     best: float | None = Field(description="The highest so far.")
 
 
-class Progress(BaseModel):
+class Progress(WorkedOut):
     """One point for each part, in the order made."""
 
     points: list[ProgressPoint]
@@ -469,7 +474,7 @@ class MapPoint(BaseModel):
     failed: bool
 
 
-class Map(BaseModel):
+class Map(WorkedOut):
     """Two settings, with the others held at a recommended recipe. Grids are [y][x], and null where not allowed."""
 
     x: MapAxis

@@ -20,7 +20,8 @@ def machine_state(station: Station) -> schemas.MachineState:
     question = campaign.open_question if situation.phase == "judging" else None
     round = campaign.round if campaign.status == "running" else None
     done, total = station.host.engine.progress
-    outlook = station.adviser(campaign).outlook
+    adviser = station.adviser(campaign)
+    outlook = adviser.outlook
     return schemas.MachineState(
         id=station.profile.id,
         name=station.profile.name,
@@ -34,7 +35,7 @@ def machine_state(station: Station) -> schemas.MachineState:
         moves=dict(station.can.actions),
         notice=station.notice or station.misfit,
         faults=station.host.faults.present,
-        engine=schemas.Engine(ready=situation.engine_ready, done=done, total=total),
+        engine=schemas.Engine(ready=situation.engine_ready, done=done, total=total, views=adviser.views.finished),
         campaign=summary(campaign, wording.advice(outlook.chance_of_gain, True) if outlook and outlook.stop else None),
         round=_round(station, round) if round and not round.abandoned else None,
         step=_step(campaign, situation.prompt) if situation.prompt else None,

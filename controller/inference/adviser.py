@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from dialin.controller.campaigns.campaign import Campaign, now
 from dialin.controller.campaigns.evidence import Evidence, gather
@@ -12,21 +12,25 @@ from dialin.controller.campaigns.wants import Proposed, want
 from dialin.controller.errors import EngineError
 from dialin.controller.inference import jobs
 from dialin.controller.inference.engine import Engine
+from dialin.controller.inference.views import Views
 from dialin.controller.storage.chains import ChainFile
-
-MAX_VIEWS = 16  # kept for one state of the evidence
-
-Result = TypeVar("Result")
 
 
 class Adviser:
-    def __init__(self, campaign: Campaign, book: Logbook, engine: Engine, machine: str, file: ChainFile) -> None:
+    def __init__(
+        self,
+        campaign: Campaign,
+        book: Logbook,
+        engine: Engine,
+        machine: str,
+        file: ChainFile,
+        announce: Callable[[], None],
+    ) -> None:
         self._campaign, self._book, self._engine, self._machine = campaign, book, engine, machine
         self._file, self._chains = file, file.read()
         self._has_fitted = False  # until then the chains are the file's, which an import may have left behind
         self._gathered: tuple[object, Evidence] | None = None
-        self._views: dict[tuple[object, ...], object] = {}
-        self._viewing = asyncio.Lock()  # so that many tablets cost one job
+        self.views = Views(self._evidence, self._run_view, announce)
         self._looked_at: int | None = None
         self.outlook: jobs.Outlook | None = None  # the newest, which may be an answer or two behind
 
@@ -63,24 +67,8 @@ class Adviser:
         self._chains, self._has_fitted = chains, True
         await asyncio.to_thread(self._file.write, chains)
 
-    async def recommend(self) -> jobs.Recommended:
-        return await self._view(jobs.recommend)
-
-    async def progress(self) -> jobs.Merits:
-        return await self._view(jobs.progress)
-
-    async def landscape(self, x: str | None = None, y: str | None = None, recipe: int = 0) -> jobs.Mapped:
-        return await self._view(jobs.landscape, x, y, recipe)
-
-    async def _view(self, job: Callable[..., Result], *arguments: Any) -> Result:
-        async with self._viewing:
-            evidence = self._evidence()
-            key = evidence.stamp, job, *arguments
-            if key not in self._views:
-                result = await self._engine.run(job, evidence, self._chains, *arguments, machine=self._machine)
-                fresh = [(old, view) for old, view in self._views.items() if old[0] == evidence.stamp]
-                self._views = dict([*fresh[-MAX_VIEWS:], (key, result)])
-            return cast(Result, self._views[key])
+    async def _run_view(self, job: Callable[..., Any], evidence: Evidence, *arguments: Any) -> Any:
+        return await self._engine.run(job, evidence, self._chains, *arguments, machine=self._machine)
 
     def _evidence(self) -> Evidence:
         campaign = self._campaign

@@ -94,7 +94,9 @@ class Station:
     def adviser(self, campaign: Campaign) -> Adviser:
         if (adviser := self._advisers.pop(campaign.id, None)) is None:
             file = ChainFile(self.host.journal.path.parent, self.profile.id, campaign.id)
-            adviser = Adviser(campaign, self.ledger.book, self.host.engine, self.profile.id, file)
+            adviser = Adviser(
+                campaign, self.ledger.book, self.host.engine, self.profile.id, file, self.changes.announce
+            )
         self._advisers[campaign.id] = adviser
         if len(self._advisers) > ADVISERS:
             del self._advisers[next(id for id in self._advisers if id != self.campaign.id)]

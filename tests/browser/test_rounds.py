@@ -1,5 +1,8 @@
 """The whole loop on a tablet, against the real service and simulator."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from browser.audit import audit
 from playwright.sync_api import expect
@@ -71,6 +74,29 @@ def test_three_rounds_with_a_reload_and_an_undo(with_workers, open_tablet):
     person.tap("Finish", "Finish the campaign")
     person.sees("This campaign is finished")
     assert [record["kind"] for record in printer.records()][-3:] == ["finished", "restored", "disarmed"]
+
+
+def test_the_last_recipe_shows_but_cannot_be_adopted_until_the_engine_has_caught_up(chromium, tmp_path, open_tablet):
+    worker, free = ThreadPoolExecutor(1), threading.Event()
+    with serve(tmp_path, "lpbf", make_pool=lambda: worker) as printer:
+        printer.play(1)
+        printer.question()
+        last = printer.get("recommendation")["recipes"][0]["settings"]
+        worker.submit(free.wait, 120)
+        printer.play(1)
+
+        person = open_tablet(printer.address)
+        person.go_to("Recipe")
+        person.reads("Taking in the latest changes")
+        shown = person.page.locator(".recipe").first.locator(".quantity")
+        expect(shown).to_have_text([f"{setting['value']:g} {setting['unit']}" for setting in last])
+        expect(person.button("Adopt").first).to_be_disabled()
+
+        free.set()
+        expect(person.button("Adopt").first).to_be_enabled()
+        best = printer.get("recommendation")["recipes"][0]["settings"]
+        expect(shown).to_have_text([f"{setting['value']:g} {setting['unit']}" for setting in best])
+        person.reads("2 answers")
 
 
 def test_judging_is_blind(printer, open_tablet):

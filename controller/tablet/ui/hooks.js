@@ -3,19 +3,19 @@ import { savedInTab } from "../core/saved.js";
 import { store } from "../core/store.js";
 import { useEffect, useLayoutEffect, useReducer, useState } from "./html.js";
 
-/** Fetches `address`, if there is one, and again when `version` changes or the link returns. Old data stays on show meanwhile. */
-export function useResource(address, version) {
+/** Fetches `address`, if there is one, and again when `version` or `nudge` changes or the link returns. Old data stays until there is new. */
+export function useResource(address, version, nudge) {
   const [result, setResult] = useState({});
   const [attempt, setAttempt] = useState(0);
   useLayoutEffect(() => {
     if (!address) return;
     const wanted = new AbortController();
     get(address, 300, wanted.signal).then(
-      (data) => setResult({ data, version }),
+      (data) => setResult((last) => (data ? { data, version } : { data: last.data })),
       (error) => wanted.signal.aborted || setResult(({ data }) => ({ data, error })),
     );
     return () => wanted.abort();
-  }, [address, version, attempt, store.link === "live"]);
+  }, [address, version, nudge, attempt, store.link === "live"]);
 
   return { ...result, outdated: result.version !== version, refresh: () => setAttempt(attempt + 1) };
 }
@@ -23,6 +23,21 @@ export function useResource(address, version) {
 /** Something of the campaign on show, kept up to date. */
 export function useCampaign({ campaign }, route) {
   return useResource([path`campaigns/${campaign.id}`, route].filter(Boolean).join("/"), campaign.revision);
+}
+
+/** Something that the engine works out. The newest shows at once, and no request is left waiting in the way of Stop. */
+export function useAdvice({ campaign, engine }, route, query) {
+  const address = `${path`campaigns/${campaign.id}/${route}`}?${new URLSearchParams({ ...query, wait: false })}`;
+  const resource = useResource(address, campaign.revision, engine.views);
+  const stale = resource.version === undefined || !resource.data.up_to_date;
+  const behind = stale || resource.outdated; // outdated alone lasts only until the service replies
+  return { ...resource, stale, behind, status: resource.error?.message ?? (behind ? "Taking in the latest changes…" : null) };
+}
+
+/** That nothing had been learned before the latest answer is not worth showing. */
+export function useRecommendation(machine) {
+  const { data, ...resource } = useAdvice(machine, "recommendation");
+  return { ...resource, data: data?.up_to_date || data?.recipes.length ? data : undefined };
 }
 
 /** A count that goes up every so many seconds. */

@@ -1,7 +1,7 @@
 // The engineer's view of what has been learned.
 
 import { Meter, Refusal } from "../../ui/controls.js";
-import { useCampaign } from "../../ui/hooks.js";
+import { useAdvice, useRecommendation } from "../../ui/hooks.js";
 import { html } from "../../ui/html.js";
 import { Loading, Message, Panel, Screen } from "../../ui/layout.js";
 import { SettingsMap } from "./map.js";
@@ -21,8 +21,8 @@ function Importance({ shares }) {
 }
 
 export function Insight({ machine }) {
-  const resource = useCampaign(machine, "recommendation");
-  const progress = useCampaign(machine, "progress");
+  const resource = useRecommendation(machine);
+  const progress = useAdvice(machine, "progress");
   if (!resource.data) return html`<${Loading} resource=${resource} icon="chart-line" title="Working out what has been learned" />`;
 
   const { recipes, importance, criteria_text, advice } = resource.data;
@@ -30,9 +30,9 @@ export function Insight({ machine }) {
     return html`<${Message} icon="chart-line" tone="plain" title="Nothing learned yet" text="After the first answer, this shows progress, which settings matter, and a map." />`;
   }
   return html`
-    <${Screen} title="What dialin has learned" hint=${resource.outdated ? "Taking in the latest changes…" : advice?.text}>
+    <${Screen} title="What dialin has learned" hint=${resource.status ?? advice?.text}>
       <div class="columns">
-        <div class="stack">
+        <div class="stack" aria-busy=${resource.behind || progress.behind}>
           <${Panel} title="Progress">
             <${Refusal} text=${progress.error?.message} />
             ${progress.data ? html`<${ProgressChart} progress=${progress.data} />` : !progress.error && html`<${Meter} label="Drawing the progress" />`}

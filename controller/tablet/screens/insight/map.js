@@ -3,7 +3,7 @@
 import { capitalised, formatSettings, formatValue, withUnit } from "../../core/format.js";
 import { Meter, Refusal } from "../../ui/controls.js";
 import { Segments, SelectField } from "../../ui/fields.js";
-import { useCampaign } from "../../ui/hooks.js";
+import { useAdvice } from "../../ui/hooks.js";
 import { html, useState } from "../../ui/html.js";
 import { Panel } from "../../ui/layout.js";
 import { Chart, crosses, dots, Legend, ticks } from "./chart.js";
@@ -78,7 +78,7 @@ export function SettingsMap({ machine, recipes }) {
   const [asked, setAsked] = useState({});
   const [layer, setLayer] = useState("worth");
   const recipe = Math.min(asked.recipe ?? 0, recipes.length - 1);
-  const { data: map, error } = useCampaign(machine, `map?${new URLSearchParams({ ...asked, recipe })}`);
+  const { data: map, error, behind } = useAdvice(machine, "map", { ...asked, recipe });
   if (!map) return html`<${Panel} title="Map">${error ? html`<${Refusal} text=${error.message} />` : html`<${Meter} label="Drawing the map" />`}<//>`;
 
   const { x = map.x.name, y = map.y.name } = asked;
@@ -92,7 +92,7 @@ export function SettingsMap({ machine, recipes }) {
         <${SelectField} label="Up" ...${settings} value=${y} onValue=${(name) => setAsked({ recipe, y: name, x: name === x ? y : x })} />
       </div>
       <${Refusal} text=${error?.message} />
-      <${Picture} map=${map} layer=${layer} />
+      <div class="stack" aria-busy=${behind}><${Picture} map=${map} layer=${layer} /></div>
       <div class="row">
         <${Segments} label="Colour shows" choices=${{ worth: LAYERS.worth.name, spread: LAYERS.spread.name }} value=${layer} onValue=${setLayer} />
         ${recipes.length > 1 &&

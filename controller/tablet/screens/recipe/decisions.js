@@ -50,14 +50,14 @@ function AdoptSheet({ machine, settings: offered, onClose }) {
   `;
 }
 
-export function CheckButton({ look, ...props }) {
+export function CheckButton({ look, stale, ...props }) {
   const sheet = (close) => html`<${CheckSheet} ...${props} onClose=${close} />`;
-  return may("operator") && html`<${Opener} look=${look} icon="eye-off" disabled=${!can("check")} sheet=${sheet}>Check it blind<//>`;
+  return may("operator") && html`<${Opener} look=${look} icon="eye-off" disabled=${stale || !can("check")} sheet=${sheet}>Check it blind<//>`;
 }
 
-export function AdoptButton({ look, ...props }) {
+export function AdoptButton({ look, stale, ...props }) {
   const sheet = (close) => html`<${AdoptSheet} ...${props} onClose=${close} />`;
-  return may("engineer") && html`<${Opener} look=${look} icon="badge-check" disabled=${!can("adopt")} sheet=${sheet}>Adopt<//>`;
+  return may("engineer") && html`<${Opener} look=${look} icon="badge-check" disabled=${stale || !can("adopt")} sheet=${sheet}>Adopt<//>`;
 }
 
 export function FinishButton({ machine, look }) {

@@ -2,7 +2,7 @@
 
 import { count, formatEstimate, formatLimits } from "../../core/format.js";
 import { Badge, Button, Notice } from "../../ui/controls.js";
-import { useCampaign } from "../../ui/hooks.js";
+import { useRecommendation } from "../../ui/hooks.js";
 import { html } from "../../ui/html.js";
 import { Loading, Message, Panel, Screen } from "../../ui/layout.js";
 import { Specimen } from "../../ui/parts.js";
@@ -22,7 +22,7 @@ function Prediction({ outcome }) {
   `;
 }
 
-function RecipeCard({ machine, title, recipe, start }) {
+function RecipeCard({ machine, title, recipe, start, stale }) {
   const { part, nearest, settings, sureness, outcomes } = recipe;
   const shown = part ?? nearest;
   const made = part
@@ -38,8 +38,8 @@ function RecipeCard({ machine, title, recipe, start }) {
           ${outcomes.length > 0 && html`<dl class="predictions">${outcomes.map((outcome) => html`<${Prediction} outcome=${outcome} />`)}</dl>`}
           ${shown && html`<${Specimen} part=${shown} />`}
           <div class="row decisions">
-            ${checkable && html`<${CheckButton} look="primary" machine=${machine} settings=${settings} />`}
-            <${AdoptButton} machine=${machine} settings=${settings} />
+            ${checkable && html`<${CheckButton} look="primary" machine=${machine} settings=${settings} stale=${stale} />`}
+            <${AdoptButton} machine=${machine} settings=${settings} stale=${stale} />
           </div>
         </div>
       </div>
@@ -62,7 +62,7 @@ export function Adopted({ machine }) {
 }
 
 export function Recommendation({ machine }) {
-  const resource = useCampaign(machine, "recommendation");
+  const resource = useRecommendation(machine);
   const finish = html`<${FinishButton} machine=${machine} />`;
   if (!resource.data) return html`<${Loading} resource=${resource} icon="award" title="Working out the best recipe" />`;
 
@@ -78,12 +78,12 @@ export function Recommendation({ machine }) {
   const basis = `From ${count(machine.campaign.parts, "part")} and ${count(answers, "answer")}. ${criteria_text}`;
   return html`
     <${Screen} title=${tradeOffs ? "The best trade-offs so far" : "The best recipe so far"} tools=${finish}
-      hint=${resource.outdated ? "Taking in the latest changes…" : basis}>
+      hint=${resource.status ?? basis}>
       ${machine.campaign.adopted && html`<${Adopted} machine=${machine} />`}
       ${advice && html`<${Notice} tone=${advice.stop ? "good" : "info"} icon=${advice.stop ? "flag" : "lightbulb"} text=${advice.text} />`}
-      <div class="recipes">
+      <div class="recipes" aria-busy=${resource.behind}>
         ${recipes.map(
-          (recipe, index) => html`<${RecipeCard} machine=${machine} title=${tradeOffs ? `Trade-off ${index + 1}` : "Recommended"} recipe=${recipe} start=${start} />`,
+          (recipe, index) => html`<${RecipeCard} machine=${machine} title=${tradeOffs ? `Trade-off ${index + 1}` : "Recommended"} recipe=${recipe} start=${start} stale=${resource.stale} />`,
         )}
       </div>
     <//>
