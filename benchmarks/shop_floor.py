@@ -66,7 +66,7 @@ class Floor:
     def __init__(self, args, data, service, simulators):
         self.args, self.data, self.service, self.simulators = args, data, service, simulators
         self.milliseconds, self.statuses, self.faults = defaultdict(list), Counter(), Counter()
-        self.acknowledged, self.peak, self.caught_up_s = set(), 0, []
+        self.acknowledged, self.peak, self.waits_s = set(), 0, defaultdict(list)
         self.chance = random.Random(0)
 
     async def ask(self, http, path, body=None):
@@ -98,13 +98,16 @@ class Floor:
         with suppress(TimeoutError):
             while not ((await self.ask(http, f"{path}?wait=false")).json() or {}).get("up_to_date"):
                 await asyncio.wait_for(latest.get(), began + LOOK_S - time.perf_counter())
-        self.caught_up_s.append(time.perf_counter() - began)
+        self.waits_s[f"until an engine's view is up to date, or {LOOK_S} s"].append(time.perf_counter() - began)
 
     async def operate(self, http, machine, latest):
-        revision = 0
+        revision, answered_at = 0, None
         while True:
             state = json.loads(await latest.get())
             if state["revision"] >= revision and (tap := await self.next_tap(http, machine, state)):
+                if answered_at:
+                    self.waits_s["from an answer to what comes next"].append(time.perf_counter() - answered_at)
+                    answered_at = None
                 await asyncio.sleep(self.args.pace * self.chance.uniform(0.5, 1.5))
                 while (reply := await self.ask(http, *tap)).status_code == 503:  # noqa: ASYNC110
                     await asyncio.sleep(0.1)
@@ -112,6 +115,7 @@ class Floor:
                     revision = reply.json()["revision"]
                     if tap[0].endswith("answers"):
                         self.acknowledged.add(tap[1]["question"])
+                        answered_at = time.perf_counter()
 
     async def next_tap(self, http, machine, state):
         campaign, own = f"campaigns/{state['campaign']['id']}", f"machines/{machine}"
@@ -175,9 +179,9 @@ class Floor:
         for route, times in [*sorted(self.milliseconds.items()), ("all", every)]:
             median, p99 = np.percentile(times, [50, 99])
             print(f"{route:28}{len(times):7} requests   median {median:7.1f} ms   p99 {p99:7.1f} ms")
-        if self.caught_up_s:
-            median, p99 = np.percentile(self.caught_up_s, [50, 99])
-            print(f"an engine's view is up to date after: median {median:.2f} s, p99 {p99:.2f} s")
+        for what, times in self.waits_s.items():
+            median, p99 = np.percentile(times, [50, 99])
+            print(f"{what}: median {median:.2f} s, p99 {p99:.2f} s")
 
 
 async def main(args, folder):

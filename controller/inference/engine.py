@@ -16,6 +16,7 @@ from dialin.controller.inference import pool
 
 log = structlog.get_logger()
 
+PATIENCE_S = 5.0  # from here, any job counts as urgent
 SLOW_S = 30.0  # from here, the tablets say so
 DEADLINES_S = (120.0, 300.0, 900.0)  # of each attempt, so that a job that is merely long still ends
 WARM_UP_DEADLINES_S = (900.0, 900.0)  # far beyond a first compile on a slow PC
@@ -35,7 +36,7 @@ class _Slot:
 class _Waiting:
     work: partial[Any]
     machine: str
-    urgent: bool
+    urgent_from: float
     result: asyncio.Future[Any]
 
 
@@ -88,7 +89,8 @@ class Engine:
     ) -> Result:
         """`urgent` is for what an operator waits for."""
         result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._queue.append(_Waiting(partial(job, *arguments), machine, urgent, result))
+        urgent_from = time.perf_counter() + (0 if urgent else PATIENCE_S)
+        self._queue.append(_Waiting(partial(job, *arguments), machine, urgent_from, result))
         self._dispatch()
         return await result
 
@@ -109,11 +111,13 @@ class Engine:
         self._dispatch()
 
     def _dispatch(self) -> None:
-        """Machines take turns, however many jobs each has queued. Within a machine, urgent jobs go first."""
+        """Urgent jobs go first. Among equals, machines take turns, however many jobs each has queued."""
         self._queue = [waiting for waiting in self._queue if not waiting.result.cancelled()]
         while self._idle and self._queue:
+            now = time.perf_counter()
+            urgent = [waiting for waiting in self._queue if waiting.urgent_from <= now]
             waiting = min(
-                self._queue, key=lambda w: (self._running[w.machine], self._served_at.get(w.machine, 0), not w.urgent)
+                urgent or self._queue, key=lambda w: (self._running[w.machine], self._served_at.get(w.machine, 0))
             )
             self._queue.remove(waiting)
             self._running[waiting.machine] += 1

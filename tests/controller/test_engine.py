@@ -65,12 +65,16 @@ async def test_any_executor_will_do_and_a_job_that_raises_is_reported():
         assert await engine.run(int, "7") == 7
 
 
-async def test_machines_take_turns_and_an_operator_goes_before_a_chart():
+@pytest.mark.parametrize(("patience_s", "expected"), [(1e6, "a1 a! b1 c1 a2 b2 a3"), (0, "a1 b1 c1 a2 b2 a3 a!")])
+async def test_machines_take_turns_and_an_operator_goes_before_charts_that_have_not_waited_long(
+    monkeypatch, patience_s, expected
+):
+    monkeypatch.setattr(engines, "PATIENCE_S", patience_s)
     order = []
     async with warmed(ThreadPoolExecutor) as engine:
         jobs = [("a", "a1"), ("a", "a2"), ("a", "a3"), ("a", "a!"), ("b", "b1"), ("b", "b2"), ("c", "c1")]
         await asyncio.gather(*(engine.run(order.append, name, machine=m, urgent="!" in name) for m, name in jobs))
-    assert order == ["a1", "b1", "c1", "a!", "b2", "a2", "a3"]
+    assert order == expected.split()
 
 
 async def test_a_worker_stays_taken_when_its_caller_leaves_and_a_job_that_nobody_awaits_is_dropped():
