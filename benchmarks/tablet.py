@@ -1,6 +1,6 @@
 """How soon a tap shows, and how soon each view opens on a large campaign, in Chromium against the real service.
 
-    python benchmarks/tablet.py [--parts 1000] [--repeats 5] [--slowdown 4]
+    python benchmarks/tablet.py [--parts 1000] [--repeats 10] [--slowdown 4]
 
 Times are taken in the page, from the tap to the frame after the one that shows the result. Each view is opened just
 after a new answer, and counts as open only once it has taken that answer in.
@@ -66,7 +66,6 @@ def import_runs(served, parts):
 
 def measure(person, served, repeats):
     page, times = person.page, defaultdict(list)
-    views = list(VIEWS)
     for repeat in range(repeats):
         served.question()
         page.evaluate("location.hash = 'run'")
@@ -78,7 +77,8 @@ def measure(person, served, repeats):
         times["tap: send"].append(timed(page, [".scene:not(:has(.asked))"], page.locator(".send").tap))
         served.until(lambda state: state["campaign"]["answers"] > repeat + 1)  # noqa: B023
         served.question()
-        for view in views if repeat % 2 else [views[0], views[2], views[1], *views[3:]]:
+        # These two share the engine's work, so they take turns.
+        for view in [view for view in VIEWS if view != ("insight" if repeat % 2 else "recipe")]:
             page.evaluate("location.hash = 'setup/devices'")
             person.reads("Only this computer")
             times[f"view: {view}"].append(timed(page, VIEWS[view], lambda: page.evaluate(f"location.hash = '{view}'")))  # noqa: B023
@@ -88,7 +88,7 @@ def measure(person, served, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--parts", type=int, default=1000)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--slowdown", type=float, default=1, help="of the browser's processor, as on a cheap tablet")
     args = parser.parse_args()
     expect.set_options(timeout=120_000)

@@ -8,9 +8,11 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.special import ndtr
 
-from dialin.models.kernel import Process
+from dialin.models.kernel import Known, Process
 from dialin.models.peak import Peaks
 from dialin.models.settings import Floats
+
+_JITTER = 1e-6
 
 
 def cholesky(matrix: Floats, jitter: float = 0.0) -> Floats:
@@ -81,11 +83,11 @@ class Conditional:
         noise = rng.standard_normal((count // 2, len(x)))
         cross = self.prior.covariance(x, self.basis)
         reduced = cross @ self.reduction
-        if joint:
-            covariance = self.prior.covariance(x, x)
-            if len(self.basis):
-                covariance = covariance - reduced @ cross.T
-            noise = blas.dtrmm(1.0, cholesky(covariance, 1e-6).T, noise.T, trans_a=1, overwrite_b=1).T
+        if joint and isinstance(self.prior, Known):
+            noise *= np.sqrt(_JITTER)
+        elif joint:
+            upper = cholesky(self.prior.covariance(x, x) - reduced @ cross.T, _JITTER).T
+            noise = blas.dtrmm(1.0, upper, noise.T, trans_a=1, overwrite_b=1).T
         else:
             variance = self._variance(x, cross, reduced)
             shared = (self.prior.covariance(x[:1], x)[0] - reduced @ cross[0]) / np.sqrt(variance[0] + 1e-9)

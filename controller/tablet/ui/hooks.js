@@ -1,10 +1,10 @@
 import { get, path } from "../core/api.js";
 import { savedInTab } from "../core/saved.js";
 import { store } from "../core/store.js";
-import { useEffect, useLayoutEffect, useReducer, useState } from "./html.js";
+import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "./html.js";
 
-/** Fetches `address`, if there is one, and again when `version` or `nudge` changes or the link returns. Old data stays until there is new. */
-export function useResource(address, version, nudge) {
+/** Fetches `address`, if there is one, and again when `version` changes or the link returns. Old data stays until there is new. */
+export function useResource(address, version) {
   const [result, setResult] = useState({});
   const [attempt, setAttempt] = useState(0);
   useLayoutEffect(() => {
@@ -15,7 +15,7 @@ export function useResource(address, version, nudge) {
       (error) => wanted.signal.aborted || setResult(({ data }) => ({ data, error })),
     );
     return () => wanted.abort();
-  }, [address, version, nudge, attempt, store.link === "live"]);
+  }, [address, version, attempt, store.link === "live"]);
 
   return { ...result, outdated: result.version !== version, refresh: () => setAttempt(attempt + 1) };
 }
@@ -28,9 +28,15 @@ export function useCampaign({ campaign }, route) {
 /** Something that the engine works out. The newest shows at once, and no request is left waiting in the way of Stop. */
 export function useAdvice({ campaign, engine }, route, query) {
   const address = `${path`campaigns/${campaign.id}/${route}`}?${new URLSearchParams({ ...query, wait: false })}`;
-  const resource = useResource(address, campaign.revision, engine.views);
+  const resource = useResource(address, campaign.revision);
   const stale = resource.version === undefined || !resource.data.up_to_date;
   const behind = stale || resource.outdated; // outdated alone lasts only until the service replies
+  const heard = useRef(engine.views);
+  useLayoutEffect(() => {
+    if (!stale || heard.current === engine.views) return;
+    heard.current = engine.views;
+    resource.refresh();
+  });
   return { ...resource, stale, behind, status: resource.error?.message ?? (behind ? "Taking in the latest changes…" : null) };
 }
 
