@@ -125,10 +125,10 @@ class LinesDriver(Driver[LinesConfig]):
     async def write(self, values: Recipe) -> None:
         if problem := await self._unready():
             raise NotApplied(problem)
-        settings = self.config.settings
-        named = [(command, placeholders([command.send])) for command in self.config.write]
+        settings, kept = self.config.settings, self.config.kept
+        named = [(command, placeholders([command.send]) - kept.keys()) for command in self.config.write]
         commands = [command for command, names in named if not names or names & values.keys()]
-        others = placeholders(command.send for command in commands) - values.keys()
+        others = placeholders(command.send for command in commands) - values.keys() - kept.keys()
         if unknown := others - self.capabilities.readable:
             raise NotApplied(f"Nothing was sent: the same command sets {min(unknown)}, whose value is not known.")
         try:
@@ -136,6 +136,8 @@ class LinesDriver(Driver[LinesConfig]):
         except ValueError as error:
             raise NotApplied(f"Nothing was sent: {error}.") from None
         for command in commands:
+            for name in sorted(placeholders([command.send]) & kept.keys()):  # an earlier command may make it readable
+                texts |= await self._query(kept[name].query, {name: kept[name].text})
             await self._command(command.model_copy(update={"send": fill(command.send, texts)}), NotApplied)
 
     async def read(self, names: Collection[str]) -> dict[str, Value]:
@@ -186,10 +188,14 @@ class LinesDriver(Driver[LinesConfig]):
 
     async def diagnose(self, limits: Mapping[str, Limits]) -> list[Finding]:
         findings = []
-        for name in (name for name in limits if name in self.capabilities.readable):
+        for name in [*(name for name in limits if name in self.capabilities.readable), *self.config.kept]:
             try:
-                value = (await self.read([name]))[name]
-                findings.append(Finding.reading(name, value, limits[name], "Check `scale`."))
+                if kept := self.config.kept.get(name):
+                    text = (await self._query(kept.query, {name: kept.text}))[name]
+                    findings.append(Finding("ok", name, f"reads {text}, and is left as it is"))
+                else:
+                    value = (await self.read([name]))[name]
+                    findings.append(Finding.reading(name, value, limits[name], "Check `scale`."))
             except (LinkError, MachineFault) as error:
                 findings.append(
                     Finding("error", name, f"{error} Check `query` and `reply`; log_traffic shows the lines.")

@@ -70,6 +70,20 @@ class LineSetting(TextSetting):
         super().check(limits)
 
 
+class Kept(Table):
+    """A number that shares a command with the settings but is not dialin's to change, so it is read and sent back."""
+
+    query: Line
+    reply: Capture
+    zero: Pattern | None = Field(None, description="The line that the device sends in place of 0.")
+
+    def text(self, line: str) -> str | None:
+        if self.zero and self.zero.search(line):
+            return "0"
+        match = self.reply.search(line)
+        return match[1] if match and re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]{1,20})?", match[1] or "") else None
+
+
 class Measurement(Table):
     reply: Capture
     query: Line | None = Field(None, description="Asked after the run. Without it, the mean of reports during it.")
@@ -89,6 +103,7 @@ class Status(Table):
 
 class LinesConfig(PortConfig):
     settings: Mapping[str, LineSetting] = {}
+    kept: Mapping[str, Kept] = {}
     line_end: Literal["\n", "\r\n", "\r"] = "\n"
     write: tuple[Command, ...] = Field((), description="Sent in order, to push the settings.")
     prepare: tuple[Command, ...] = Field((), description="Sent before each start.")
@@ -104,7 +119,9 @@ class LinesConfig(PortConfig):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_placeholders([command.send for command in self.write], list(self.settings), "write")
+        if both := self.settings.keys() & self.kept.keys():
+            raise ValueError(f"{min(both)} cannot be in both machine.settings and machine.kept")
+        require_placeholders([command.send for command in self.write], [*self.settings, *self.kept], "write")
         others = [command.send for command in (*self.prepare, self.start, self.stop) if command]
         require_placeholders(others, [], "prepare, start or stop")
         if self.start and not self.stop:

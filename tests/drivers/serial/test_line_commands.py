@@ -32,6 +32,16 @@ async def test_a_person_sets_flushing_and_starts_and_the_machine_reports_the_num
         assert outcome.measurements == pytest.approx(rig.simulator.part("A1", FIRST).measurements)
 
 
+async def test_the_limit_on_discharges_is_left_as_it_was():
+    async with armed("edm") as rig:
+        rig.simulator.discharges, rig.simulator.finding_edge = 250_000, True
+        await rig.make(0)
+        await rig.machine.disarm()
+        pushed = [line.removeprefix("SET_ALL_PARAMETERS ") for line in sent(rig) if line.startswith("SET")]
+        assert pushed == ["250000 0.07 7000 90", "250000 0.1 10000 80"]
+        assert rig.simulator.discharges == 250_000
+
+
 async def test_stop_sends_nothing_as_a_reset_would_cut_again():
     async with armed("edm") as rig:
         await cutting(rig)
@@ -116,7 +126,7 @@ async def test_what_the_firmware_would_wrongly_take_is_never_sent(duty):
 
 
 async def test_a_refusal_is_quoted():
-    write = [{"send": "SET_ALL_PARAMETERS -1 {duty} {frequency} {voltage}", "expect": "^OK"}]
+    write = [{"send": "SET_ALL_PARAMETERS -1{discharges} {duty} {frequency} {voltage}", "expect": "^OK"}]
     async with armed("edm", write=write) as rig:
         with pytest.raises(NotApplied, match="ERROR: Parameter out of range"):
             await rig.prepare(0)
