@@ -69,9 +69,12 @@ def routes(data):
         }
         for name, path in views.items():
             yield f"GET {name}", statistics.median(timed(lambda path=path: get(path)) for _ in range(5))
-        yield "POST part", timed(lambda: post(f"/api/parts/{part}", numbers={"build_time": 300}))
         last = get(machine)["campaign"]["last_answer"]
         yield "POST undo", timed(lambda: post(f"{campaign}/undo", answer=last))
+        question = until(http, machine, "judging")["question"]
+        post(f"{campaign}/answers", question=question["id"], verdict="kept", parts=[question["parts"][1]["id"]])
+        yield "corrected answer to next round", timed(lambda: until(http, machine, "ready"))
+        yield "POST part", timed(lambda: post(f"/api/parts/{part}", numbers={"build_time": 300}))
         revision = {"job": (detail := get(campaign))["job"], "version": detail["version"]}
         revision["job"]["settings"]["power"]["high"] -= 50
         yield "POST job", timed(lambda: post(f"{campaign}/job", **revision))

@@ -137,6 +137,20 @@ def test_a_restart_carries_on_from_the_chains_and_does_without_damaged_ones(tmp_
         assert len(file.read_bytes()) > len(kept)
 
 
+def test_after_an_undo_the_chains_carry_on_from_before_that_answer(tmp_path, monkeypatch):
+    given, propose = [], jobs.propose
+    monkeypatch.setattr(jobs, "propose", lambda *arguments: given.append(arguments[1]) or propose(*arguments))
+    with serve(tmp_path) as served:
+        served.play(3)
+        state = served.until(lambda state: state["phase"] in ("ready", "judging"))
+        before = list(given)
+        served.tap("undo", answer=state["campaign"]["last_answer"])
+        served.play(1)
+        served.until(lambda state: state["phase"] in ("ready", "judging"))
+    assert before[-1] != before[-2]
+    assert given[len(before) :] == before[-1:]
+
+
 def test_a_restart_carries_on_disarmed_and_an_edit_makes_a_new_version(tmp_path):
     with serve(tmp_path) as served:
         served.play(1)
