@@ -1,8 +1,8 @@
-"""Shop features in simulation: earlier campaigns, failing parts, the laser against a test grid, and advice to stop.
+"""Shop features in simulation: earlier campaigns, failing parts, the fastest recipe that passes, and advice to stop.
 
-    python benchmarks/shop_work.py {memory,failures,laser,stopping} [--seeds 20]
+    python benchmarks/shop_work.py {memory,failures,fastest,laser,stopping} [--seeds 20]
 
-Each seed draws a new problem. But for the laser, a simulated operator ranks five parts, two of them new.
+Each seed draws a new problem. Unless a study says otherwise, a simulated operator ranks five parts, two of them new.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import numpy as np
 from operators import OPERATORS, Session, geometric_mean
 from problems import Problem
 
-from dialin.models import Optimiser, Real, Space
+from dialin.models import Optimiser, Outcome, Real, Space
 from dialin.models.insight import WORTHWHILE
 
 FAMILIES = [
@@ -86,6 +86,40 @@ def failures(seeds, parts=40):
     print(f"regret after the first question {geometric_mean(firsts)[0]:.3f}, at the end {geometric_mean(lasts)[0]:.3f}")
 
 
+def fastest(seeds):
+    """The fastest recipe that passes, where a fifth of the space does. It starts from one that passes with ease.
+
+    Regret is in standard deviations of the speed. A recipe that does not truly pass is worth only the starting one.
+    """
+    for question, size in (("pass", 5), ("measure", 4)):
+        rows = []
+        for seed in seeds:
+            space, utility, _, rng = drawn(seed)
+            problem, sample = Problem("", space, utility), rng.random((50_000, len(space)))
+            quality, slope = problem.at(sample)[:, 0], rng.standard_normal(len(space)).round(2)
+            level, easy = np.quantile(quality, [0.8, 0.95])
+            start = sample[np.argmax(quality > easy)]
+            outcomes = {"speed": Outcome("higher", formula=" + ".join(f"{w} * x{i}" for i, w in enumerate(slope)))}
+            outcomes |= {"quality": Outcome(low=level)} if question == "measure" else {}
+            optimiser = Optimiser(space, question, size, seed, start=space.decode(start[None])[0], outcomes=outcomes)
+            made = []
+            while len(made) + size <= 25:
+                made += (options := optimiser.ask())
+                looks = rng.normal(problem(options)[:, 0], 0.1)
+                said = (
+                    {"values": {"quality": looks}}
+                    if outcomes.get("quality")
+                    else {"passed": np.flatnonzero(looks > level)}
+                )
+                optimiser.tell(options, **said)
+            x = space.encode([*made, *optimiser.recommend()])
+            speeds = np.where(problem.at(x)[:, 0] > level, x @ slope, start @ slope)
+            short = ((sample[quality > level] @ slope).max() - speeds) / (sample @ slope).std()
+            rows.append([short[0], short[:-1].min(), short[-1]])
+        start, found, advised = (geometric_mean(column)[0] for column in np.transpose(rows))
+        print(f"{question}, {len(made)} parts: start {start:.3f}, fastest made {found:.3f}, recommended {advised:.3f}")
+
+
 def laser(seeds):
     """Five rows of five, against a grid of power and speed with the other settings as in production."""
     from dialin.controller.profiles.loading import load, shipped
@@ -143,7 +177,7 @@ def stopping(seeds):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (memory, failures, laser, stopping)}
+    studies = {study.__name__: study for study in (memory, failures, fastest, laser, stopping)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--seeds", type=int, default=20)

@@ -11,7 +11,7 @@ from dialin.models.acquisition import Acquisition
 from dialin.models.answers import Kind, Question
 from dialin.models.beliefs import Beliefs
 from dialin.models.evidence import Evidence
-from dialin.models.planning import Plan, Planner, Table
+from dialin.models.planning import MOST_EARLIER, Plan, Planner, Table
 from dialin.models.region import Region, distinct
 from dialin.models.settings import Floats
 from dialin.models.space import Recipe
@@ -103,12 +103,23 @@ class Asker:
 
         # A part that is gone is worth making again only as something to compare with.
         useless = [*rows, *self.evidence.failed_rows()] if style.compares else slice(None)
-        table = self._planner.table(shown, pending, np.concatenate([made[useless], pending]), new, 1 + style.compares)
+        spent = np.concatenate([made[useless], pending])
+        if not (shown or style.compares):
+            pending = np.concatenate([self._to_beat(made), pending])
+        table = self._planner.table(shown, pending, spent, new, 1 + style.compares)
         if style.question == "auto" and count is None and len(rows) > style.size and self._may_ask_again():
             again = self._choose(table, style.size, 0)
             if again.lesson > _WORTH_ASKING:
                 return self._proposal(self._question, again)
         return self._proposal(self._question, self._choose(table, min(style.size, new + len(shown)), new))
+
+    def _to_beat(self, made: Floats) -> Floats:
+        """The best parts so far. With gates or trade-offs, a new part is chosen for what it adds to them."""
+        assert self.beliefs
+        if self.beliefs.single and not self.beliefs.gates:
+            return made[:0]
+        working = made[self.evidence.working_rows()]
+        return working[search.leaders(self.beliefs, working, MOST_EARLIER, self.rng)]
 
     def _may_ask_again(self) -> bool:
         _, last = self.evidence.answers[-1]

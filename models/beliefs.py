@@ -56,9 +56,12 @@ class Beliefs:
     def chance_made(self, x: Floats) -> Floats:
         return _chance([self.makeable] if self.makeable else [], x)
 
+    def chance_passes(self, x: Floats) -> Floats:
+        return _chance(self.gates, x)
+
     def chance_acceptable(self, x: Floats) -> Floats:
         """That a new part can be made, and passes every gate."""
-        return self.chance_made(x) * _chance(self.gates, x)
+        return self.chance_made(x) * self.chance_passes(x)
 
     def summits(self) -> Floats:
         """Where the best recipe for some objective may well be."""

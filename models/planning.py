@@ -16,10 +16,10 @@ from dialin.models.settings import Floats
 
 KINDS = {"best": Kind.BEST, "choice": Kind.CHOICE, "ranking": Kind.ORDER, "pass": Kind.PASS, "measure": Kind.NUMBER}
 
-_MOST_EARLIER = 48
+MOST_EARLIER = 48
 _SHORTLIST = 100
 _DRAWS = 640
-_CAUTION = 4  # a recipe's merit is scaled by its chance of giving a part, to this power
+_CAUTION = 4  # a recipe's merit is scaled by its chance of giving a part, to this power, and by that of passing
 _EFFORT = 0.04  # what one more part in a ranking costs the operator, as a share of the lesson
 
 
@@ -44,7 +44,7 @@ class Planner:
         """
         region, beliefs, rng = self.region, self.beliefs, self.rng
         rows = np.array(at_hand, np.int64)
-        earlier = rows[search.leaders(beliefs, self.made[rows], max(_MOST_EARLIER, count), rng)]
+        earlier = rows[search.leaders(beliefs, self.made[rows], max(MOST_EARLIER, count), rng)]
         size = _SHORTLIST + 3 * count
         fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
         if len(earlier) + len(fresh) < fewest:
@@ -68,7 +68,7 @@ class Table:
         self._utilities = self._beliefs.draw(self._x, _DRAWS, self._rng)
         self._forecast = Forecast(self._beliefs, self._utilities, self._rng)
         self._weight = np.ones(len(self._x))
-        self._weight[self._fresh] = self._beliefs.chance_made(fresh) ** _CAUTION
+        self._weight[self._fresh] = self._beliefs.chance_made(fresh) ** _CAUTION * self._beliefs.chance_passes(fresh)
 
     def by_rule(self, rule: Acquisition, count: int) -> list[int]:
         worths = gated(worth(self._utilities, self._rng), self._beliefs, self._x, self._rng)

@@ -46,6 +46,15 @@ def test_the_fastest_recipe_that_passes_keeps_a_margin():
     assert optimiser.predict([best], "time").mean == pytest.approx(2 - best["a"], abs=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_part_is_spent_on_a_recipe_that_is_slower_than_ones_that_surely_pass(seed):
+    optimiser = Optimiser(SQUARE, "pass", seed=seed, outcomes={"time": Outcome("lower", formula="2 - a")})
+    sure = [{"a": 0.5, "b": b} for b in (0.45, 0.5, 0.55)]
+    optimiser.tell([*sure, {"a": 0.2, "b": 0.5}, {"a": 0.9, "b": 0.5}], passed=range(4))
+    optimiser.tell([*sure, {"a": 0.3, "b": 0.5}, {"a": 0.7, "b": 0.1}], passed=range(4))
+    assert columns(optimiser.ask())[0].min() > 0.52
+
+
 def test_a_limit_on_a_measured_outcome_is_kept():
     optimiser = Optimiser(SQUARE, "measure", 4, outcomes={"rate": "higher", "density": Outcome(low=99.5)})
     for _ in range(6):
