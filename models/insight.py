@@ -16,7 +16,7 @@ from dialin.models.region import Region
 from dialin.models.settings import Floats, Value
 
 WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
-_ODDS = 0.4  # the prior is rougher than most landscapes, so its draws overstate the odds of a gain, as measured
+_ODDS = 0.5  # the prior is rougher than most landscapes, so its draws overstate the odds of a gain, as measured
 _STILL_PASSES = 0.75
 _ANCHORS = 48
 _CHUNK = 200
