@@ -1,6 +1,6 @@
-"""Shop features in simulation: earlier campaigns, failing parts, the fastest recipe that passes, and advice to stop.
+"""Shop features in simulation: earlier campaigns, failures, plates, the fastest pass, and advice to stop.
 
-    python benchmarks/shop_work.py {memory,failures,fastest,laser,stopping} [--seeds 20]
+    python benchmarks/shop_work.py {memory,failures,plates,fastest,laser,stopping} [--seeds 20]
 
 Each seed draws a new problem. Unless a study says otherwise, a simulated operator ranks five parts, two of them new.
 """
@@ -84,6 +84,27 @@ def failures(seeds, parts=40):
         lasts.append(problem.regret(optimiser.recommend()))
     print(f"failed in the second half: {np.mean(shares):.1%} (worst campaign {max(shares):.0%})")
     print(f"regret after the first question {geometric_mean(firsts)[0]:.3f}, at the end {geometric_mean(lasts)[0]:.3f}")
+
+
+def plates(seeds, count=10):
+    """Four plates, each with one value of the first setting, from a random start. Parts are ranked or measured."""
+    for question in ("ranking", "measure"):
+        rows = []
+        for seed in seeds:
+            space, utility, _, rng = drawn(seed)
+            problem, recipes = Problem("", space, utility), []
+            start = space.decode(rng.random((1, len(space))))[0]
+            optimiser = Optimiser(Space(space.settings, shared=["x0"]), question, 5, seed, start=start)
+            for _ in range(4):
+                new = optimiser.propose(at_hand=[], count=count).new
+                optimiser.tell(new, skipped=True, parts=range(len(recipes), len(recipes) + len(new)))
+                recipes += new
+                while asked := optimiser.review(range(len(recipes))):
+                    shown = [recipes[part] for part in asked.earlier]
+                    said = OPERATORS["usual"].answer(question, problem(shown), rng)
+                    optimiser.tell(shown, parts=asked.earlier, **said)
+            rows.append(problem.regret(optimiser.recommend()))
+        print("{}: regret {:.3f} (×/÷ {:.2f})".format(question, *geometric_mean(rows)))
 
 
 def fastest(seeds):
@@ -177,7 +198,7 @@ def stopping(seeds):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (memory, failures, fastest, laser, stopping)}
+    studies = {study.__name__: study for study in (memory, failures, plates, fastest, laser, stopping)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--seeds", type=int, default=20)

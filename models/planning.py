@@ -50,8 +50,10 @@ class Planner:
         if len(earlier) + len(fresh) < fewest:
             return self.table([], pending, spent[:0], max(count, fewest), 0)
         if region.job.space.shared and count and len(fresh):
-            (first,) = Table(self, earlier, pending, fresh).by_rule("eubo", 1)
-            region = region.sharing(fresh[first - len(earlier) - len(pending)])
+            # Beside the best parts made, at hand or not. Otherwise the value that is known would always win.
+            best = search.leaders(beliefs, self.made, MOST_EARLIER, rng)
+            (first,) = Table(self, best, pending, fresh).by_rule("eubo", 1)
+            region = region.sharing(fresh[first - len(best) - len(pending)])
             fresh = search.shortlist(region, beliefs, self.made, spent, size, rng)
         return Table(self, earlier, pending, fresh)
 

@@ -119,6 +119,14 @@ def test_a_plate_is_judged_in_small_sets_until_every_part_was_seen():
     assert len(seen) <= 8
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shared_setting_is_explored_too(seed):
+    optimiser = Optimiser(Space(SQUARE, shared=["b"]), "measure", 8, seed, start={"a": 0.5, "b": 0.55})
+    for _ in range(4):
+        measured(optimiser, optimiser.ask(), top=(0.8, 0.15))
+    assert optimiser.recommend()[0]["b"] == pytest.approx(0.15, abs=0.1)
+
+
 def test_pending_recipes_are_not_planned_again():
     optimiser = measured(Optimiser({"a": Real(0, 1, step=0.1), "b": Real(0, 1, step=0.1)}, "measure"), scatter(10))
     pending = optimiser.propose().new
