@@ -2,7 +2,7 @@
 
     python benchmarks/shop_floor.py                                             a busy shop
     python benchmarks/shop_floor.py --machines 1 --tablets 1 --answers 50 --pace 0     the memory of one machine
-    python benchmarks/shop_floor.py --tablets 9 --answers 5000 --pace 0 --guess --faults     months of work
+    python benchmarks/shop_floor.py --tablets 9 --answers 20000 --pace 0 --guess --faults     months of work
 
 The service has a process of its own, with HTTPS and sign-in on loopback. Each tablet follows live updates. One for
 each machine arms, starts and answers; the others look at a view each second. --guess puts random recipes in place of
