@@ -41,9 +41,12 @@ class Problem:
             pool = np.concatenate([elite, self.space.snap(np.repeat(elite, 12, axis=0) + steps)])
         return self._worth(pool).max(0)
 
+    def shortfalls(self, recipes):
+        """For each taste, what an operator loses who takes their favourite of the recipes."""
+        return self._best - self._worth(self.space.encode(recipes)).max(0)
+
     def regret(self, recipes):
-        """What an operator who takes their favourite of the recipes loses, averaged over tastes."""
-        return float((self._best - self._worth(self.space.encode(recipes)).max(0)).mean())
+        return float(self.shortfalls(recipes).mean())
 
 
 def _smooth(family, dim):

@@ -1,6 +1,6 @@
 """Shop features in simulation: earlier campaigns, failures, plates, the fastest pass, and advice to stop.
 
-    python benchmarks/shop_work.py {memory,failures,plates,fastest,laser,stopping} [--seeds 20]
+    python benchmarks/shop_work.py STUDY [--seeds 20]
 
 Each seed draws a new problem. Unless a study says otherwise, a simulated operator ranks five parts, two of them new.
 """
@@ -11,7 +11,7 @@ import itertools
 import landscapes
 import numpy as np
 from operators import OPERATORS, Session, geometric_mean
-from problems import Problem
+from problems import Problem, problems
 
 from dialin.models import Optimiser, Outcome, Real, Space
 from dialin.models.insight import WORTHWHILE
@@ -182,23 +182,44 @@ def laser(seeds):
 
 def stopping(seeds):
     """A campaign has converged when no worthwhile gain is left."""
+    campaigns = (session(Problem("", *drawn(seed)[:2]), seed) for seed in seeds)
+    report_stopping(campaigns, (7, 11, 15, 21, 27, 35))
+
+
+def stopping_with_choices(seeds):
+    """Choices of five, by an operator with one criterion or several. Converged: four tastes in five have no gain."""
+
+    def choosing(problem, seed):
+        return Session(Optimiser(problem.space, "choice", 5, seed), problem, np.random.default_rng(seed))
+
+    print("one criterion")
+    report_stopping((choosing(Problem("", *drawn(seed)[:2]), seed) for seed in seeds), (13, 21, 33, 49, 81))
+    print("several")
+    several = (choosing(problem, seed) for seed in seeds for problem in problems(True, "confirm", seed))
+    report_stopping(several, (13, 21, 33, 49, 81))
+
+
+def report_stopping(campaigns, stages):
     rows = []
-    for seed in seeds:
-        space, utility, _, _ = drawn(seed)
-        campaign = session(Problem("", space, utility), seed)
-        for parts in (7, 11, 15, 21, 27, 35):
-            (regret,), outlook = regrets(campaign, [parts]), campaign.optimiser.outlook()
-            rows.append([outlook.chance_of_gain, outlook.stop, regret > WORTHWHILE, parts == 35])
+    for campaign in campaigns:
+        for parts in stages:
+            optimiser = campaign.play(parts, questions=2 * parts).optimiser
+            outlook, advised = optimiser.outlook(), optimiser.recommend(5 if optimiser.objectives > 1 else 1)
+            gains = campaign.problem.shortfalls(advised) > WORTHWHILE
+            rows.append([outlook.chance_of_gain, outlook.stop, gains.mean(), parts == stages[-1]])
     stated, stops, gains, last = np.transpose(rows)
     for low, high in itertools.pairwise([0, 0.2, 0.5, 0.8, 1.01]):
-        inside = (low <= stated) & (stated < high)
-        print(f"stated {stated[inside].mean():.2f}, true {gains[inside].mean():.2f} ({inside.sum()} cases)")
-    print(f"advised to stop: {stops[gains == 0].mean():.0%} of the converged, {stops[gains == 1].mean():.0%} of others")
-    print(f"at the end: {stops[(gains == 0) & (last == 1)].mean():.0%} of the converged")
+        if (inside := (low <= stated) & (stated < high)).any():
+            print(f"stated {stated[inside].mean():.2f}, true {gains[inside].mean():.2f} ({inside.sum()} cases)")
+    converged = gains < 0.2
+    print(f"advised to stop: {stops[converged].mean():.0%} of the converged, {stops[~converged].mean():.0%} of others")
+    print(f"at the end: {stops[converged & (last == 1)].mean():.0%} of the converged")
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (memory, failures, plates, fastest, laser, stopping)}
+    studies = {
+        study.__name__: study for study in (memory, failures, plates, fastest, laser, stopping, stopping_with_choices)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--seeds", type=int, default=20)

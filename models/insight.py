@@ -16,7 +16,7 @@ from dialin.models.region import Region
 from dialin.models.settings import Floats, Value
 
 WORTHWHILE = 0.3  # in standard deviations of utility: a gain that an operator would see nearly every time
-_ODDS = 0.5  # the prior is rougher than most landscapes, so its draws overstate the odds of a gain, as measured
+_ODDS = 0.5  # with one objective, the draws overstate the odds of a gain by this much, as measured; with several, not
 _STILL_PASSES = 0.75
 _ANCHORS = 48
 _CHUNK = 200
@@ -161,4 +161,5 @@ def chance_of_gain(
     worths[:, len(recommended) :][:, beliefs.chance_made(x[len(recommended) :]) < 0.5] = -np.inf
     gains = worths.max(axis=1) - worths[:, : len(recommended)].max(axis=1)
     chance = float((gains > WORTHWHILE).mean())
-    return _ODDS * chance / (1 - chance + _ODDS * chance)
+    odds = _ODDS ** sum(weight for weight, posterior in beliefs.hedge if posterior.criteria == 1)
+    return float(odds * chance / (1 - chance + odds * chance))
