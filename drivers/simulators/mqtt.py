@@ -27,6 +27,7 @@ for _library in ("amqtt", "transitions"):
 _NO_LOGIN = dict.fromkeys(("username", "password_env", "password_file", "ca_file", "cert_file", "key_file"))
 _QUICKEST_REPORTS_S = 0.5  # a demo should not wait for a real machine's five seconds
 _HEATING_S = 0.5
+_TURNS_IN_TRANSIT = 80  # of the event loop, which the broker shares: far more than a burst of reports needs
 
 
 def _shows(signal: Signal, on: bool) -> Value:
@@ -89,6 +90,12 @@ class MqttSimulator(Simulator):
             await self.drop_link()
             await self._broker.shutdown()
             self._broker = None
+
+    async def inject(self, fault: Fault) -> None:
+        """Once a stall has been injected, nothing that was reported before it is still on its way."""
+        await super().inject(fault)
+        for _ in range(_TURNS_IN_TRANSIT * (fault is Fault.STALL)):
+            await asyncio.sleep(0.001)
 
     def press_start(self) -> None:
         self.starts += 1
